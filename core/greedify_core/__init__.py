@@ -1,0 +1,1 @@
+"""The Problem, its readers and writers, and the gallery."""

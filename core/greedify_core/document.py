@@ -1,0 +1,159 @@
+"""Read YAML or JSON into plain data whose scalars are text and whose parts know their line."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from greedify_core.errors import InputError, quoted
+from greedify_core.limits import MAX_NESTING, MAX_YAML_NODES
+
+QUOTE_HINT = (
+    'inside {} or [], a range or expression with a comma or square bracket needs quotes, as in "[0, 1)"'
+)
+
+
+class Text(str):
+    line: int
+
+
+class Sequence(list[Any]):
+    line: int
+
+
+class Table(dict[Any, Any]):
+    line: int
+
+
+@dataclass
+class _Open:
+    """A mapping or list whose end has not been read yet."""
+
+    node: Sequence | Table
+    anchor: str | None
+    nodes_before: int
+    aliases_before: int
+    flow: bool
+    key: Text | None = None
+
+
+class _Reader:
+    def __init__(self, origin: str) -> None:
+        self.origin = origin
+        self.documents = Sequence()
+        self.stack = [_Open(self.documents, None, 0, 0, False)]
+        self.anchors: dict[str, tuple[Any, int, bool]] = {}
+        self.nodes = self.aliases = 0
+
+    def error(self, line: int, cause: str) -> InputError:
+        return InputError(f"{self.origin}, line {line}: {cause}")
+
+    def take(self, event: Any) -> None:
+        line = event.start_mark.line + 1
+        if isinstance(event, yaml.ScalarEvent):
+            text = Text(event.value)
+            text.line = line
+            self.attach(text, event.anchor, 1, False)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            if len(self.stack) > MAX_NESTING:
+                raise self.error(line, f"the file is past the limit of {MAX_NESTING} levels of nesting")
+            node = Table() if isinstance(event, yaml.MappingStartEvent) else Sequence()
+            node.line = line
+            self.stack.append(_Open(node, event.anchor, self.nodes, self.aliases, bool(event.flow_style)))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            done = self.stack.pop()
+            size, self.nodes = self.nodes - done.nodes_before + 1, done.nodes_before
+            self.attach(done.node, done.anchor, size, self.aliases > done.aliases_before)
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise self.error(
+                    line, f"*{event.anchor} is an alias of nothing before it; quote it if it is text"
+                )
+            node, size, holds_alias = self.anchors[event.anchor]
+            if holds_alias:
+                raise self.error(
+                    line, "nested aliases are past the limit: what an alias repeats may hold no alias"
+                )
+            self.aliases += 1
+            self.attach(node, None, size, False)
+
+    def attach(self, node: Any, anchor: str | None, size: int, holds_alias: bool) -> None:
+        self.nodes += size
+        if self.nodes > MAX_YAML_NODES:
+            raise self.error(
+                node.line, f"with aliases repeated, it is past the limit of {MAX_YAML_NODES:,} values"
+            )
+        if anchor:
+            self.anchors[anchor] = (node, size, holds_alias)
+        parent = self.stack[-1]
+        if isinstance(parent.node, Sequence):
+            parent.node.append(node)
+        elif parent.key is None:
+            if not isinstance(node, Text):
+                raise self.error(node.line, "a key must be a name; quote it if it starts with [ or {")
+            parent.key = node
+        else:
+            self.pair(parent.node, parent.key, node, parent.flow)
+            parent.key = None
+
+    def pair(self, table: Table, key: Text, value: Any, flow: bool) -> None:
+        if flow and value == "" and (cause := _stray_key(key, next(reversed(table.values()), None))):
+            raise self.error(key.line, cause)
+        if key == "<<":
+            raise self.error(
+                key.line, "merge keys (<<) are not read; write the entries out, or alias a whole value"
+            )
+        if key in table:
+            first = next(other for other in table if other == key).line
+            raise self.error(
+                key.line, f"the key {quoted(key)} is repeated from line {first}; rename or remove one"
+            )
+        table[key] = value
+
+
+def _stray_key(key: str, previous: Any) -> str | None:
+    """Why a flow mapping has a key with no value: YAML splits at commas, and needs a space after a colon."""
+    if ":" in key:
+        return f"{quoted(key)} needs a space after its colon; did you mean {quoted(key.replace(':', ': '))}?"
+    if isinstance(previous, str) and re.search("[0-9]$", previous) and re.fullmatch("[0-9]+", key):
+        return f"a comma splits {quoted(f'{previous},{key}')} in two; did you mean {previous}.{key}?"
+    if isinstance(previous, str) and previous.count("(") > previous.count(")"):
+        return f"a comma splits {quoted(f'{previous}, {key}')} in two: {QUOTE_HINT}"
+    return None
+
+
+def read_document(content: bytes | str, origin: str) -> Any:
+    reader = _Reader(origin)
+    try:
+        for event in yaml.parse(content, Loader=yaml.CBaseLoader):
+            reader.take(event)
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(error, reader) from None
+    except yaml.reader.ReaderError as error:
+        line = content[: error.position].count(b"\n" if isinstance(content, bytes) else "\n") + 1  # type: ignore[arg-type]
+        raise reader.error(line, f"{error.reason}; save the file as UTF-8 text") from None
+    documents = [document for document in reader.documents if document != ""]
+    if len(documents) > 1:
+        raise reader.error(documents[1].line, "a second document starts here; a file holds one problem")
+    if not documents:
+        raise InputError(
+            f"{origin}: the file is empty; 'greedify gallery oscillating' prints one to start from"
+        )
+    return documents[0]
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, reader: _Reader) -> InputError:
+    context, problem = error.context or "", error.problem or ""
+    mark = error.context_mark if "flow" in context or "simple key" in context else error.problem_mark
+    if "flow" in context:
+        hint = f"check that each bracket closes; {QUOTE_HINT}"
+    elif "cannot start any token" in problem or "tab" in problem:
+        hint = "indent with spaces, not tabs, and quote text that starts with a sign such as % or @"
+    elif "mapping values" in problem:
+        hint = "check the indentation and the space after each colon, and quote text that holds ': '"
+    else:
+        hint = "check the indentation and the space after each colon, and quote text that holds brackets"
+    return reader.error(mark.line + 1 if mark else 1, f"this is not valid YAML: {problem}; {hint}")

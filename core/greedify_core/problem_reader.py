@@ -1,0 +1,252 @@
+"""Check a problem's data, key by key, and fill in a `Problem`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from fractions import Fraction
+from types import MappingProxyType
+from typing import Any
+
+from greedify_core import validity
+from greedify_core.claim import Claim
+from greedify_core.claim_reader import read_claim
+from greedify_core.conversion import to_fraction, to_number
+from greedify_core.errors import quoted, suggestion
+from greedify_core.formula import Number, add, divisors, multiply, negate, parameter, power, to_text
+from greedify_core.limits import MAX_ACTIONS, MAX_STATES
+from greedify_core.parsing import KEYWORDS
+from greedify_core.place import Place
+from greedify_core.problem import END, Action, Problem, Sparse
+from greedify_core.ranges import Range, to_range
+
+KEYS = (
+    *("name", "source", "notes", "start", "discount", "parameters", "states", "aggregation", "features"),
+    *("action_features", "policy", "weighting", "inputs", "claims"),
+)
+WEIGHTINGS = ("visits", "discounted")
+_ZERO, _ONE = Fraction(0), Fraction(1)
+
+
+def fill(problem: Problem, root: Place) -> None:
+    fields = {key: place for key, place in root.keys(KEYS, required=["states"]).items() if not place.is_empty}
+    if "states" not in fields:
+        raise root.error("'states' is empty; indent the states under it")
+    reader = _Reader(fields)
+    vars(problem).update(reader.attributes())
+    claims = fields["claims"].items("claim") if "claims" in fields else []
+    vars(problem)["claims"] = tuple(
+        place.value if isinstance(place.value, Claim) else read_claim(place, problem) for place in claims
+    )
+
+
+class _Reader:
+    def __init__(self, fields: dict[str, Place]) -> None:
+        self.fields = fields
+        self.ranges = _read_ranges(fields["parameters"]) if "parameters" in fields else {}
+        self.states = fields["states"].entries("state")
+        if not 0 < len(self.states) <= MAX_STATES:
+            raise fields["states"].error(f"a problem has at least one state, and the limit is {MAX_STATES:,}")
+        if END in self.states:
+            raise self.states[END].error(
+                "'end' is the terminal state, which is not listed; remove or rename it"
+            )
+        self.index = {state: index for index, state in enumerate(self.states)}
+        self.targets = self.index | {END: -1}
+        self.actions = tuple(map(self.read_actions, self.states.values()))
+        self.action_names = [[action.name for action in actions] for actions in self.actions]
+
+    def attributes(self) -> dict[str, Any]:
+        def optional(key: str, read: Any, default: Any) -> Any:
+            return read(self.fields[key]) if key in self.fields else default
+
+        if "aggregation" in self.fields and "features" in self.fields:
+            raise self.fields["features"].error("give 'aggregation' or 'features', not both")
+        groups = optional("aggregation", self.read_groups, None)
+        features, count = optional("features", self.read_features, None) or self.one_hot(groups or ())
+        default_width = count * len({name for names in self.action_names for name in names})
+        action_features, width = optional("action_features", self.read_action_features, (None, default_width))
+        return {
+            "name": optional("name", Place.text, ""),
+            "source": optional("source", Place.text, ""),
+            "notes": tuple(note.text() for note in optional("notes", lambda place: place.items("note"), ())),
+            "states": tuple(self.states),
+            "actions": self.actions,
+            "start": optional(
+                "start", lambda place: self.distribution(place, self.index, "state"), ((0, _ONE),)
+            ),
+            "discount": optional("discount", self.read_discount, _ONE),
+            "declared_ranges": MappingProxyType(self.ranges),
+            "aggregation": groups or None,
+            "features": features,
+            "weight_count": count,
+            "given_action_features": action_features,
+            "action_weight_count": width,
+            "given_policy": MappingProxyType(optional("policy", self.read_policy, {})),
+            "weighting": optional("weighting", self.read_weighting, "visits"),
+            "inputs": optional("inputs", self.read_inputs, None),
+        }
+
+    def number(self, place: Place) -> Number:
+        number = place.read(to_number)
+        if isinstance(number, Fraction):
+            return number
+        for leaf in sorted(number.leaves, key=str):
+            if leaf.op != "parameter":
+                raise place.error(f"{quoted(leaf)} may appear in claims only")
+            if leaf.args[0] not in self.ranges:
+                hint = f", or {suggestion(leaf.args[0], self.ranges)}" if self.ranges else ""
+                raise place.error(f"unknown parameter {quoted(leaf)}; declare it under 'parameters'{hint}")
+        for divisor in divisors(number):
+            self.refuse(place, divisor, "==", f"{quoted(number)} divides by zero")
+        return number
+
+    def refuse(self, place: Place, number: Number, relation: str, cause: str) -> None:
+        """Raise `cause` if `number relation 0` holds for any allowed parameter value."""
+        if (where := place.read(lambda _: validity.where(number, relation, self.ranges))) is not None:
+            raise place.error(cause + where)
+
+    def not_negative(self, place: Place, what: str) -> Number:
+        number = self.number(place)
+        if not isinstance(number, Fraction) or number < 0:
+            self.refuse(place, number, "<", f"the {what} {to_text(number)} is negative")
+        return number
+
+    def distribution(self, place: Place, index: Mapping[str, int], kind: str) -> Sparse:
+        if not isinstance(place.value, Mapping):
+            return ((index[place.choice(index, kind)], _ONE),)
+        entries = place.entries(kind, index)
+        total = add(*map(self.number, entries.values()))
+        if total != 1:
+            quotient = place.read(lambda _: validity.expanded(total))
+            if quotient.top != quotient.bottom:
+                raise place.error(f"the probabilities sum to {_simplest_text(total)}, not 1")
+        pairs = ((index[name], self.not_negative(entry, "probability")) for name, entry in entries.items())
+        return tuple((position, value) for position, value in pairs if value != 0)
+
+    def read_actions(self, place: Place) -> tuple[Action, ...]:
+        entries = {} if place.is_empty else place.entries("action")
+        if not entries:
+            raise place.error("a state needs an action, such as 'stop: {to: end}'")
+        if len(entries) > MAX_ACTIONS:
+            raise place.error(f"the state is past the limit of {MAX_ACTIONS:,} actions")
+        return tuple(self.read_action(name, entry) for name, entry in entries.items())
+
+    def read_action(self, name: str, place: Place) -> Action:
+        if isinstance(place.value, str) and ":" not in place.value:
+            raise place.error("an action is written 'name: {to: STATE, reward: NUMBER}'")
+        fields = place.keys(("to", "reward"), required=["to"])
+        outcomes = dict(self.distribution(fields["to"], self.targets, "state"))
+        ends = outcomes.pop(self.targets[END], _ZERO)
+        reward = self.number(fields["reward"]) if "reward" in fields else _ZERO
+        return Action(name, tuple(outcomes.items()), ends, reward)
+
+    def read_discount(self, place: Place) -> Number:
+        discount = self.not_negative(place, "discount")
+        self.refuse(place, add(_ONE, negate(discount)), "<", f"the discount {to_text(discount)} is above 1")
+        return discount
+
+    def read_groups(self, place: Place) -> tuple[tuple[int, ...], ...]:
+        seen: set[str] = set()
+        groups = []
+        for group in place.items("group"):
+            members = []
+            for member in group.items("entry"):
+                state = member.choice(self.index, "state")
+                if state in seen:
+                    raise member.error(
+                        f"the state {quoted(state)} is listed twice; it can have only one weight"
+                    )
+                seen.add(state)
+                members.append(self.index[state])
+            if not members:
+                raise group.error("the group is empty")
+            groups.append(tuple(members))
+        return tuple(groups)
+
+    def one_hot(self, groups: tuple[tuple[int, ...], ...]) -> tuple[tuple[Sparse, ...], int]:
+        weight = {state: position for position, group in enumerate(groups) for state in group}
+        unlisted = [state for state in self.index.values() if state not in weight]
+        weight |= {state: position for position, state in enumerate(unlisted, start=len(groups))}
+        return tuple(((weight[state], _ONE),) for state in self.index.values()), len(groups) + len(unlisted)
+
+    def read_features(self, place: Place) -> tuple[tuple[Sparse, ...], int]:
+        vectors, width = self.vectors(_complete(place, "state", self.index))
+        return tuple(vectors), width
+
+    def read_action_features(self, place: Place) -> tuple[tuple[tuple[Sparse, ...], ...], int]:
+        rows = zip(_complete(place, "state", self.index), self.action_names)
+        vectors, width = self.vectors(
+            [entry for row, names in rows for entry in _complete(row, "action", names)]
+        )
+        remaining = iter(vectors)
+        return tuple(tuple(next(remaining) for _ in names) for names in self.action_names), width
+
+    def vectors(self, places: list[Place]) -> tuple[list[Sparse], int]:
+        rows = [place.items("entry") for place in places]
+        for place, row in zip(places, rows):
+            if not row:
+                raise place.error("the vector is empty")
+            if len(row) != len(rows[0]):
+                raise place.error(
+                    f"this vector has length {len(row)}, but the first has length {len(rows[0])}"
+                )
+        return [tuple((i, x) for i, x in enumerate(map(self.number, row)) if x != 0) for row in rows], len(
+            rows[0]
+        )
+
+    def read_policy(self, place: Place) -> dict[int, tuple[Number, ...]]:
+        policy = {}
+        for state, entry in place.entries("state", self.index).items():
+            index = {name: position for position, name in enumerate(self.action_names[self.index[state]])}
+            chances = dict(self.distribution(entry, index, "action"))
+            policy[self.index[state]] = tuple(chances.get(position, _ZERO) for position in index.values())
+        return policy
+
+    def read_weighting(self, place: Place) -> str | Sparse:
+        if not isinstance(place.value, Mapping):
+            return place.choice(WEIGHTINGS, "weighting")
+        entries = place.entries("state", self.index)
+        weights = {self.index[state]: self.not_negative(entry, "weight") for state, entry in entries.items()}
+        self.refuse(place, add(*weights.values()), "==", "every weight is zero")
+        return tuple((state, weight) for state, weight in weights.items() if weight != 0)
+
+    def read_inputs(self, place: Place) -> tuple[tuple[Fraction, Fraction], ...]:
+        intervals = []
+        for entry in _complete(place, "state", self.index):
+            ends = entry.items("end") if isinstance(entry.value, list | tuple) else [entry, entry]
+            values = [end.read(lambda value: to_fraction(value, "an input")) for end in ends]
+            if len(values) != 2 or values[0] > values[1]:
+                raise entry.error("an input is a number, or an interval [lower, upper]")
+            intervals.append((values[0], values[1]))
+        return tuple(intervals)
+
+
+def _read_ranges(place: Place) -> dict[str, Range]:
+    entries = place.entries("parameter")
+    for name, entry in entries.items():
+        if not (re.fullmatch(r"[^\W\d]\w*", name) and name.isidentifier()) or name in KEYWORDS:
+            raise entry.error(
+                f"a parameter's name is one word that starts with a letter, and none of {KEYWORDS}"
+            )
+    return {name: entry.read(to_range) for name, entry in entries.items()}
+
+
+def _complete(place: Place, kind: str, names: Any) -> list[Place]:
+    """A mapping's values in the order of `names`, every one of which must be a key."""
+    entries = place.entries(kind, names)
+    for name in names:
+        if name not in entries:
+            raise place.error(f"the {kind} {quoted(name)} is missing")
+    return [entries[name] for name in names]
+
+
+def _simplest_text(number: Number) -> str:
+    quotient = validity.expanded(number)
+    if quotient.bottom.degrees():
+        return to_text(number)
+    terms = [
+        multiply(value, *(parameter(x) if n == 1 else power(parameter(x), Fraction(n)) for x, n in monomial))
+        for monomial, value in (quotient.top * (1 / quotient.bottom.terms[()])).terms.items()
+    ]
+    return to_text(add(*terms))

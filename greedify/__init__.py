@@ -1,0 +1,41 @@
+"""Exact analysis and proof checking of reinforcement learning with approximate values.
+
+Each name loads on first use, so importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from greedify.analyses.gallery import gallery as gallery
+    from greedify_core.errors import GreedifyError as GreedifyError
+    from greedify_core.errors import InputError as InputError
+    from greedify_core.errors import LimitError as LimitError
+    from greedify_core.loading import load as load
+    from greedify_core.loading import loads as loads
+    from greedify_core.problem import Problem as Problem
+
+_HOMES = {
+    "GreedifyError": "greedify_core.errors",
+    "InputError": "greedify_core.errors",
+    "LimitError": "greedify_core.errors",
+    "Problem": "greedify_core.problem",
+    "gallery": "greedify.analyses.gallery",
+    "load": "greedify_core.loading",
+    "loads": "greedify_core.loading",
+}
+_SUBMODULES = ("strategies",)
+
+__all__ = [*_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return import_module(f"greedify.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'greedify' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*_HOMES, *_SUBMODULES])

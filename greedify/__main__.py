@@ -1,0 +1,3 @@
+from greedify.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""One module for each public function, with the result that it returns."""

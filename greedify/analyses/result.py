@@ -1,0 +1,51 @@
+"""What every result can do: print, display in a notebook, and export as JSON or LaTeX."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any, TypeAlias
+
+from greedify.report.blocks import Block
+from greedify_core.loading import load
+from greedify_core.problem import Problem
+
+ProblemSource: TypeAlias = Problem | str | PathLike[str]
+
+DONE, REFUTED, UNDECIDED = 0, 1, 3
+
+
+def problem_at(source: ProblemSource, at: Mapping[Any, Any] | None) -> Problem:
+    return load(source).at(at)
+
+
+class Result(ABC):
+    """Subclasses are frozen dataclasses with `repr=False`, so that they show as their report."""
+
+    @abstractmethod
+    def report(self) -> list[Block]:
+        """The result for people to read."""
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints: exact values are text that SymPy reads, and approximate ones are numbers."""
+
+    @property
+    def exit_code(self) -> int:
+        return DONE
+
+    def to_latex(self) -> str:
+        from greedify.report.latex import to_latex
+
+        return to_latex(self.report())
+
+    def _repr_html_(self) -> str:
+        from greedify.report.html import to_html
+
+        return to_html(self.report())
+
+    def __repr__(self) -> str:
+        from greedify.report.terminal import to_text
+
+        return to_text(self.report())

@@ -1,0 +1,1 @@
+"""Floating point: solvers, iterations and sampled learners."""

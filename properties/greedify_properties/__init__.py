@@ -1,0 +1,1 @@
+"""Statements: claims, theorems, Hypothesis strategies, search and certificates."""

@@ -1,0 +1,1 @@
+"""Exact mathematics: closed forms, regions, attractors and Gibbs conditions."""

@@ -1,0 +1,40 @@
+import json
+import os
+import sys
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from greedify.cli import main
+
+_PATIENT = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
+settings.register_profile("quick", max_examples=60, derandomize=True, **_PATIENT)
+settings.register_profile("long", max_examples=10_000, **_PATIENT)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@dataclass
+class Run:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    """Run the command in this process: `cli("check", "multiple", "--json").json`."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["greedify", *map(str, arguments)])
+        digits = sys.get_int_max_str_digits()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        sys.set_int_max_str_digits(digits)
+        return Run(stop.value.code or 0, *capsys.readouterr())
+
+    return run
