@@ -130,6 +130,7 @@ def add(*terms: Number) -> Number:
     formulas = [term for term in terms if isinstance(term, Formula)]
     if not formulas:
         return constant
+    ordered: tuple[Number, ...]
     ordered = (constant, *formulas) if isinstance(terms[0], Fraction) else (*formulas, constant)
     kept = tuple(term for term in ordered if term != 0)
     if len(kept) == 1:
@@ -147,7 +148,7 @@ def multiply(*factors: Number) -> Number:
             constant, formulas[position] = -constant, factor.args[0]
     if constant == -1:
         return negate(multiply(*formulas))
-    kept = tuple(formulas) if constant == 1 else (constant, *formulas)
+    kept: tuple[Number, ...] = tuple(formulas) if constant == 1 else (constant, *formulas)
     if len(kept) == 1:
         return kept[0]
     return _operation("mul", kept, sum(factor.degree for factor in formulas), sum(map(_digits, kept)))

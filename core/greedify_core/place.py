@@ -87,6 +87,6 @@ class Place:
         values = self.value
         if hasattr(values, "free_symbols") and hasattr(values, "shape"):
             values = list(values)
-        if not (isinstance(values, list | tuple) or getattr(values, "ndim", 0)):
+        if not (isinstance(values, list | tuple) or getattr(values, "ndim", 0) > 0):
             raise self.error(f"expected a list in square brackets, not {kind_of(values)}")
         return [self.child(value, f"{kind} {index}") for index, value in enumerate(values, start=1)]

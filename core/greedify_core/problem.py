@@ -207,7 +207,7 @@ class Problem:
         write_file(path, to_json(self) if Path(path).suffix.lower() == ".json" else self.to_yaml())
 
     def replace(self, **changes: Any) -> Problem:
-        """A copy with some keys changed; None removes one. `aggregation` and `features` replace each other."""
+        """A copy with some keys changed; None removes one. `aggregation` and `features` oust each other."""
         data = self.to_dict()
         if changes.get("aggregation") is not None or changes.get("features") is not None:
             changes = {"aggregation": None, "features": None} | changes

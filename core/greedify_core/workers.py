@@ -15,7 +15,7 @@ def map_in_order(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Iterator[T]:
-    """`function` of each task, in the tasks' order whatever the number of workers. The caller may stop early."""
+    """`function` of each task, in order whatever the number of workers. The caller may stop early."""
     if (jobs or 1) == 1 and scheduler is None:
         yield from map(function, tasks)
         return

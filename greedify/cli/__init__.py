@@ -27,7 +27,7 @@ _COMMANDS = (
 
 app = typer.Typer(
     help="Exact analysis and proof checking of reinforcement learning with approximate values.",
-    epilog="Exit codes: 0 done and nothing refuted, 1 something refuted, 2 bad input, 3 undecided or past a limit.",
+    epilog="Exit codes: 0 done, 1 something refuted, 2 bad input, 3 undecided or past a limit.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

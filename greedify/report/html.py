@@ -7,6 +7,7 @@ from html import escape
 
 from greedify.report.blocks import Block, Cell, Heading, Line, Marked, Math, printable, spans_of
 
+_NOT_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
 _STYLES = {
     "good": "color:#009E73;font-weight:bold",
     "bad": "color:#D55E00;font-weight:bold",
@@ -42,7 +43,5 @@ def _cell(cell: Cell) -> str:
             parts.append(f"\\({escape(span.latex())}\\)")
         else:
             style, text = (_STYLES[span.tone], span.text) if isinstance(span, Marked) else ("", span)
-            parts.append(
-                f'<span class="tex2jax_ignore mathjax_ignore" style="{style}">{escape(printable(text))}</span>'
-            )
+            parts.append(f'<span class="{_NOT_MATHEMATICS}" style="{style}">{escape(printable(text))}</span>')
     return "".join(parts)
