@@ -1,0 +1,80 @@
+"""Decide whether polynomials can take given signs together, somewhere in a box of parameter values.
+
+Factors, samples, exact elimination and Bernstein subdivision come first, and leave a proof that
+the certificate checker can follow. z3 takes what they cannot settle.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from flint import fmpq_mpoly
+
+from greedify_core.errors import LimitError
+from greedify_core.ranges import Range
+from greedify_core.signs import ANY, Signs
+from greedify_symbolic.algebraic import Real
+from greedify_symbolic.feasibility.boxes import Box, Side, atom
+from greedify_symbolic.feasibility.node import Facts, Node
+from greedify_symbolic.feasibility.points import Point
+from greedify_symbolic.feasibility.search import Outcome, Search
+from greedify_symbolic.feasibility.steps import Proof
+
+__all__ = ["Point", "decide", "find_point"]
+
+Constraints = Sequence[tuple[fmpq_mpoly, Signs]]
+
+_SOLVER_SECONDS = 5
+
+
+def find_point(constraints: Constraints, ranges: Sequence[Range]) -> tuple[Real, ...] | None:
+    """A point where each polynomial has one of its allowed signs, or None if there is none.
+
+    `ranges` follows the polynomials' variables. Raises `LimitError` if the question stays open.
+    """
+    outcome = decide(constraints, ranges, proves=False)
+    return outcome.numbers() if isinstance(outcome, Point) else None
+
+
+def decide(constraints: Constraints, ranges: Sequence[Range], *, proves: bool = True) -> Point | Proof:
+    """A point, or a proof that there is none. Without `proves` the answer is as sure, but has gaps."""
+    facts: Facts = {}
+    for polynomial, signs in constraints:
+        subject = atom(polynomial)
+        facts[subject] = facts.get(subject, ANY) & signs
+    if not all(facts.values()):
+        return []
+    for outcome in _attempts(_box(tuple(ranges)), facts, proves):
+        if isinstance(outcome, list) or (outcome is not None and outcome.satisfies(facts)):
+            return outcome
+    degree = max(fact.polynomial.total_degree() for fact in facts)
+    raise LimitError(
+        f"the signs of polynomials of degree up to {degree} in {len(ranges)} parameters were settled neither "
+        f"by subdivision nor by z3 in {_SOLVER_SECONDS} s; fix a parameter with --at"
+    )
+
+
+@lru_cache(maxsize=64)
+def _box(ranges: tuple[Range, ...]) -> Box:
+    return tuple(map(Side.of, ranges))
+
+
+def _attempts(box: Box, facts: Facts, proves: bool) -> Iterator[Outcome]:
+    def search(bisections: int, effort: float, *, eliminates: bool) -> Outcome:
+        return Search(bisections, effort + 20 * size, eliminates, proves).run(Node(box, dict(facts)))
+
+    size = sum(fact.size * len(fact.variables) for fact in facts)
+    yield search(2, 1e4, eliminates=False)
+    yield search(4, 5e4, eliminates=True)
+    yield search(8, 1e5, eliminates=False)
+    if proves:
+        yield search(12, 1e6, eliminates=True)
+        yield search(30, 2e6, eliminates=False)
+    from greedify_symbolic.feasibility.solver import ask_z3
+
+    if not proves:
+        yield ask_z3(box, facts, _SOLVER_SECONDS / 20)
+        yield search(30, 2e6, eliminates=False)
+        yield search(12, 1e6, eliminates=True)
+    yield ask_z3(box, facts, _SOLVER_SECONDS)
