@@ -12,18 +12,19 @@ import numpy as np
 
 from greedify_core.errors import InputError
 from greedify_numeric.chains import cesaro_limit, fundamental, reach
-from greedify_numeric.model import Array, Model
+from greedify_numeric.model import Array, Model, ModelSource
 from greedify_numeric.projection import Fit, projected_solution
 
 
 class Evaluation:
     """One policy (K,), or a batch (..., K) of policies that give probability 0 to the same actions.
 
-    Each quantity is computed when it is first asked for.
+    The default is the problem's own policy. Each quantity is computed when it is first asked for.
     """
 
-    def __init__(self, model: Model, policy: Array) -> None:
-        policy = np.asarray(policy)
+    def __init__(self, model: ModelSource, policy: Array | None = None) -> None:
+        model = Model.of(model)
+        policy = model.policy if policy is None else np.asarray(policy)
         if policy.shape[-1:] != model.owner.shape:
             raise InputError(f"a policy has one probability for each of the {len(model.owner)} actions")
         taken = policy.reshape(-1, len(model.owner)) > 0

@@ -82,6 +82,16 @@ def fisher_matrix(evaluation: Evaluation, features: Array | None = None) -> Arra
     return (np.swapaxes(score, -1, -2) @ (mass[..., None] * score)).astype(float)
 
 
+def policy_hessian(evaluation: Evaluation) -> Array:
+    """∇²J = Σ d(s) π(a | s) (ψψᵀA + ψ∇qᵀ + ∇qψᵀ), with ψ = ∇log π."""
+    model = evaluation.model
+    mass, score = _mass_and_score(evaluation, None)
+    gains = score * np.nan_to_num(centred(evaluation, evaluation.action_values[..., None]))
+    slopes = model.discount * model.transitions @ evaluation.discounted_resolvent @ evaluation.average(gains)
+    half = np.swapaxes(mass[..., None] * score, -1, -2) @ (gains / 2 + slopes)
+    return (half + np.swapaxes(half, -1, -2)).astype(float)
+
+
 def _mass_and_score(evaluation: Evaluation, features: Array | None) -> tuple[Array, Array]:
     model = evaluation.model
     score = centred(evaluation, model.action_features if features is None else features)

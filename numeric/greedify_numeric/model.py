@@ -10,12 +10,14 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from greedify_core.errors import InputError, LimitError
 from greedify_core.formula import Formula, Number, parameters_in
+from greedify_core.loading import load
 from greedify_core.problem import Problem, Sparse
 
 Array: TypeAlias = np.ndarray[Any, Any]
@@ -25,7 +27,7 @@ MAX_ENTRIES = 50_000_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """Build one with `Model.of(problem)`."""
+    """Build one with `Model.of`, from a problem, a path or a gallery name."""
 
     problem: Problem
     first: Array
@@ -42,9 +44,11 @@ class Model:
     """`visits`, `discounted`, or fixed weights that sum to 1."""
 
     @staticmethod
-    def of(problem: Problem, at: Mapping[Any, Any] | None = None) -> Model:
+    def of(problem: ModelSource, at: Mapping[Any, Any] | None = None) -> Model:
         """Only parameters of the policy may stay free, and `policy` then needs them."""
-        problem = problem.at(at)
+        if isinstance(problem, Model):
+            return Model.of(problem.problem, at) if at else problem
+        problem = load(problem).at(at)
         _require_fixed(problem.model_parameters, "floating point needs")
         size, counts = len(problem.states), [len(actions) for actions in problem.actions]
         pairs = [action for actions in problem.actions for action in actions]
@@ -110,6 +114,9 @@ class Model:
         entries = iter(map(float, by_pair))
         rows = zip(self.problem.states, self.problem.actions)
         return {state: {action.name: next(entries) for action in actions} for state, actions in rows}
+
+
+ModelSource: TypeAlias = Model | Problem | str | PathLike[str]
 
 
 def to_float(number: Number) -> float:
