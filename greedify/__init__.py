@@ -7,10 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from greedify.analyses.export import export as export
+    from greedify.analyses.export import to_arrays as to_arrays
+    from greedify.analyses.export import to_prism as to_prism
     from greedify.analyses.gallery import gallery as gallery
     from greedify_core.errors import GreedifyError as GreedifyError
     from greedify_core.errors import InputError as InputError
     from greedify_core.errors import LimitError as LimitError
+    from greedify_core.formats.arrays import from_arrays as from_arrays
+    from greedify_core.formats.environments import from_gymnasium as from_gymnasium
     from greedify_core.loading import load as load
     from greedify_core.loading import loads as loads
     from greedify_core.problem import Problem as Problem
@@ -20,9 +25,14 @@ _HOMES = {
     "InputError": "greedify_core.errors",
     "LimitError": "greedify_core.errors",
     "Problem": "greedify_core.problem",
+    "export": "greedify.analyses.export",
+    "from_arrays": "greedify_core.formats.arrays",
+    "from_gymnasium": "greedify_core.formats.environments",
     "gallery": "greedify.analyses.gallery",
     "load": "greedify_core.loading",
     "loads": "greedify_core.loading",
+    "to_arrays": "greedify.analyses.export",
+    "to_prism": "greedify.analyses.export",
 }
 _SUBMODULES = ("strategies",)
 

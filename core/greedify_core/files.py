@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import json
 from os import PathLike
 from pathlib import Path
 
@@ -18,6 +20,12 @@ def read_file(path: str | PathLike[str], limit: int = MAX_FILE_BYTES) -> bytes:
     if len(content) > limit:
         raise InputError(f"{path}: the file is past the limit of {limit // 10**6} MB")
     return content
+
+
+def decoded(content: str | bytes, errors: str = "strict") -> str:
+    """Text with no byte-order mark, and with every line ending as `\\n`."""
+    text = content if isinstance(content, str) else content.decode(json.detect_encoding(content), errors)
+    return io.StringIO(text.removeprefix("\N{BYTE ORDER MARK}"), newline=None).read()
 
 
 def write_file(path: str | PathLike[str], content: str | bytes) -> None:

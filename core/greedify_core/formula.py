@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
@@ -118,15 +118,29 @@ def _operation(op: str, args: tuple[Any, ...], degree: int, digits: float) -> Fo
     return Formula(op, args, degree, digits, depth)
 
 
-def _fold(combine: Callable[[Any, Any], Any], constants: list[Fraction], total: Fraction) -> Fraction:
-    for constant in constants:
-        total = combine(total, constant)
-        require_digits(_digits(total))
-    return total
+def _product(factors: Iterable[Fraction]) -> Fraction:
+    product = Fraction(1)
+    for factor in factors:
+        product *= factor
+        require_digits(_digits(product))
+    return product
+
+
+def total(terms: Iterable[Fraction]) -> Fraction:
+    """A sum that reduces once, where adding fractions in turn reduces at every step."""
+    top, bottom = 0, 1
+    for term in terms:
+        numerator, denominator = term.as_integer_ratio()
+        if bottom % denominator:
+            common = math.lcm(bottom, denominator)
+            require_digits(math.log10(common))
+            top, bottom = top * (common // bottom), common
+        top += numerator * (bottom // denominator)
+    return Fraction(top, bottom)
 
 
 def add(*terms: Number) -> Number:
-    constant = _fold(operator.add, [term for term in terms if isinstance(term, Fraction)], Fraction(0))
+    constant = total(term for term in terms if isinstance(term, Fraction))
     formulas = [term for term in terms if isinstance(term, Formula)]
     if not formulas:
         return constant
@@ -139,7 +153,7 @@ def add(*terms: Number) -> Number:
 
 
 def multiply(*factors: Number) -> Number:
-    constant = _fold(operator.mul, [f for f in factors if isinstance(f, Fraction)], Fraction(1))
+    constant = _product(factor for factor in factors if isinstance(factor, Fraction))
     formulas = [factor for factor in factors if isinstance(factor, Formula)]
     if not formulas:
         return constant

@@ -208,10 +208,13 @@ class Problem:
 
     def replace(self, **changes: Any) -> Problem:
         """A copy with some keys changed; None removes one. `aggregation` and `features` oust each other."""
-        data = self.to_dict()
-        if changes.get("aggregation") is not None or changes.get("features") is not None:
-            changes = {"aggregation": None, "features": None} | changes
-        return Problem.from_dict({key: value for key, value in (data | changes).items() if value is not None})
+        return self.changed(changes)
+
+    def changed(self, changes: Mapping[str, Any], origin: str | None = None) -> Problem:
+        """As `replace`, with errors that name `origin`."""
+        from greedify_core.writer import to_dict
+
+        return Problem.from_dict(merged(to_dict(self, lambda number: number), changes), origin)
 
     def at(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> Problem:
         """A copy with some parameters fixed at exact values within their ranges."""
@@ -237,3 +240,10 @@ class Problem:
         if self.claims:
             data["claims"] = [claim.map(lambda number: substitute(number, fixed)) for claim in self.claims]
         return Problem.from_dict(data)
+
+
+def merged(data: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys after some changes. None removes one; `aggregation` and `features` oust each other."""
+    given = {key: value for key, value in changes.items() if value is not None}
+    ousted = {"aggregation", "features"} if given.keys() & {"aggregation", "features"} else set()
+    return {key: value for key, value in data.items() if key not in changes and key not in ousted} | given

@@ -1,0 +1,1 @@
+"""Models in the forms of other tools: arrays, Gymnasium tables, `.pomdp` files and the PRISM language."""
