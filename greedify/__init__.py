@@ -34,7 +34,7 @@ _HOMES = {
     "to_arrays": "greedify.analyses.export",
     "to_prism": "greedify.analyses.export",
 }
-_SUBMODULES = ("strategies",)
+_SUBMODULES = ("numeric", "strategies")
 
 __all__ = [*_HOMES]
 

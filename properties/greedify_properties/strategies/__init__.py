@@ -1,0 +1,1 @@
+"""Hypothesis strategies for problems. Every number in what they draw is exact."""
