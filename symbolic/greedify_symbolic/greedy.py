@@ -1,0 +1,106 @@
+"""The greedy step. Each action's estimate is affine in θ, so each comparison is a side of a hyperplane."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from greedify_symbolic.algebraic import sign
+from greedify_symbolic.elimination import inner
+from greedify_symbolic.model import Model, Table
+from greedify_symbolic.scalars import ONE, Scalar, Vector, add_multiple, dot, parts, terms
+from greedify_symbolic.spaces.base import Space
+
+
+class Lookahead:
+    """The estimates r + γ Σ p x(s′)·θ of the critic `v`, or φ(s, a)·θ of the critic `q`."""
+
+    def __init__(self, model: Model, critic: str) -> None:
+        self.model, self.critic, self.width = model, critic, model.weight_count(critic)
+        self.planes: list[Vector] = []
+        self._plane_numbers: dict[str, int] = {}
+        self._comparisons: dict[tuple[int, int, int], tuple[int, int]] = {}
+
+    @cached_property
+    def estimates(self) -> list[list[Vector]]:
+        model = self.model
+        if self.critic == "q":
+            return model.action_features
+        return [
+            [model.expected_next(move.to, model.features) | {self.width: move.reward} for move in moves]
+            for moves in model.moves
+        ]
+
+    def advantage(self, state: int, action: int, rival: int) -> Vector:
+        estimates = self.estimates[state]
+        return add_multiple(add_multiple({}, ONE, estimates[action]), -ONE, estimates[rival])
+
+    def comparison(self, state: int, action: int, rival: int) -> tuple[int, int]:
+        """The number of a plane, which many states may share, and the side of it where `action` is better."""
+        key = (state, action, rival)
+        if key not in self._comparisons:
+            advantage = dict(sorted(self.advantage(*key).items()))
+            lead = terms(parts(next(iter(advantage.values()), ONE))[0])[0][1]
+            plane = add_multiple({}, 1 / lead, advantage)
+            number = self._plane_numbers.setdefault(str(plane), len(self.planes))
+            if number == len(self.planes):
+                self.planes.append(plane)
+            self._comparisons[key] = number, sign(lead)
+        return self._comparisons[key]
+
+
+@dataclass(frozen=True)
+class Choice:
+    actions: tuple[int, ...]
+    """All that tie for the best. The first is taken."""
+    by_least_norm: bool
+    """Whether another θ that fits as well would choose differently."""
+
+
+class Greedy:
+    """The choices at one θ. It remembers signs, so it lasts no longer than the work that made it."""
+
+    def __init__(
+        self, lookahead: Lookahead, theta: Sequence[Scalar], space: Space, free: Sequence[Vector] = ()
+    ) -> None:
+        self._lookahead, self._point, self._space, self._free = lookahead, [*theta, ONE], space, free
+        self._signs: dict[int, int] = {}
+        self._loose: dict[int, bool] = {}
+
+    def _compare(self, state: int, action: int, rival: int) -> int:
+        plane, side = self._lookahead.comparison(state, action, rival)
+        if plane not in self._signs:
+            self._signs[plane] = self._space.sign(dot(self._lookahead.planes[plane], self._point))
+        return side * self._signs[plane]
+
+    def _is_loose(self, state: int, action: int, rival: int) -> bool:
+        number, _ = self._lookahead.comparison(state, action, rival)
+        if number not in self._loose:
+            plane = self._lookahead.planes[number]
+            self._loose[number] = not all(self._space.is_zero(inner(plane, way)) for way in self._free)
+        return self._loose[number]
+
+    def _actions(self, state: int) -> range:
+        return range(len(self._lookahead.model.moves[state]))
+
+    def choice(self, state: int) -> Choice:
+        best = [0]
+        for action in self._actions(state)[1:]:
+            order = self._compare(state, action, best[0])
+            best = [action] if order > 0 else [*best, action] if order == 0 else best
+        loose = bool(self._free) and any(self._is_loose(state, best[0], b) for b in self._actions(state))
+        return Choice(tuple(best), loose)
+
+    def choices(self) -> list[Choice]:
+        return [*map(self.choice, range(len(self._lookahead.model.moves)))]
+
+    def table(self) -> Table:
+        return tuple(choice.actions[0] for choice in self.choices())
+
+    def takes(self, state: int, action: int) -> bool:
+        """Whether the action is chosen, by the fewest questions: a tie goes to the action listed first."""
+        advantages = ((b, self._lookahead.advantage(state, action, b)) for b in self._actions(state))
+        return all(
+            self._space.holds(dot(gap, self._point), ">" if b < action else ">=") for b, gap in advantages
+        )

@@ -1,0 +1,290 @@
+"""Exact values and conditions as text, and as SymPy objects when those are asked for.
+
+Text comes straight from FLINT, so a command that only prints never loads SymPy.
+"""
+
+from __future__ import annotations
+
+import keyword
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
+
+from greedify_symbolic.algebraic import Algebraic, Real, minimal, real_roots, sign
+from greedify_symbolic.scalars import (
+    ONE,
+    ZERO,
+    Poly,
+    Quotient,
+    Scalar,
+    evaluated,
+    factors,
+    parts,
+    plain,
+    terms,
+)
+
+_WORTH_FACTORING = 24
+"""The most terms of a polynomial that is factored for show."""
+_FLIPPED = {"<": ">", "<=": ">=", "==": "==", "!=": "!=", ">=": "<=", ">": "<"}
+_GREEK = "alpha delta epsilon eps eta theta iota kappa mu nu xi rho sigma tau upsilon phi chi psi omega"
+_PLAIN_TO_SYMPY = re.compile(rf"({_GREEK.replace(' ', '|')}|[a-z])(\d*|_\w+)", re.ASCII)
+
+
+def readable_name(name: str) -> str:
+    """A parameter as SymPy reads it: bare, `gamma` would be a function and `E` a constant."""
+    return name if _PLAIN_TO_SYMPY.fullmatch(name) and not keyword.iskeyword(name) else f"Symbol({name!r})"
+
+
+@dataclass(frozen=True)
+class Surd:
+    """constant + factor·√radicand."""
+
+    constant: fmpq
+    factor: fmpq
+    radicand: fmpz
+
+    @staticmethod
+    def of(root: Algebraic) -> Surd:
+        c, b, a = root.polynomial.coeffs()
+        radicand, outside = b * b - 4 * a * c, fmpz(1)
+        for prime, exponent in radicand.factor_smooth(bits=15):
+            radicand, outside = radicand // prime ** (exponent // 2 * 2), outside * prime ** (exponent // 2)
+        middle = fmpq(-b, 2 * a)
+        return Surd(middle, root.compare(middle) * abs(fmpq(outside, 2 * a)), radicand)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Exact:
+    """A rational function of the named parameters, or a real algebraic number."""
+
+    value: Any
+    names: tuple[str, ...] = ()
+    factored: bool = False
+    """Show even a polynomial as a product."""
+
+    def at(self, number: Real) -> Exact:
+        """With the only parameter at a number. Past square roots, the formula itself is the shortest form."""
+        number = minimal(number)
+        if isinstance(number, fmpq):
+            return Exact(evaluated(self.value, [number]))
+        modulus = fmpq_poly(number.polynomial)
+        top, bottom = (fmpq_poly([0]) + part for part in parts(self.value))
+        if modulus.degree() > 2:
+            top, bottom = top % modulus, bottom % modulus
+            ratio = top.leading_coefficient() / bottom.leading_coefficient()
+            return Exact(ratio) if top == ratio * bottom else self
+        rest, root = top * bottom.xgcd(modulus)[1] % modulus, Surd.of(number)
+        value = Surd(rest[0] + rest[1] * root.constant, rest[1] * root.factor, root.radicand)
+        return Exact(value if value.factor else value.constant)
+
+    @cached_property
+    def form(self) -> fmpq | Surd | Algebraic | tuple[fmpq, list[tuple[Poly, int]]]:
+        """A number, or a constant and polynomials with their exponents, which are negative in a bottom."""
+        value = minimal(plain(self.value))
+        if isinstance(value, Algebraic):
+            return Surd.of(value) if value.polynomial.degree() == 2 else value
+        return value if isinstance(value, fmpq | Surd) else _product(value, self.factored)
+
+    @property
+    def is_number(self) -> bool:
+        return not isinstance(self.form, tuple)
+
+    @property
+    def size(self) -> int:
+        """How many terms it has."""
+        return sum(len(part) if not isinstance(part, fmpq) else 1 for part in self._parts)
+
+    @property
+    def _parts(self) -> tuple[Poly, ...]:
+        return (ONE,) if isinstance(self.value, Surd | Algebraic) else parts(self.value)
+
+    def __str__(self) -> str:
+        return self._text(self.names)
+
+    __repr__ = __str__
+
+    @property
+    def source(self) -> str:
+        """Text that SymPy reads."""
+        return self._text([*map(readable_name, self.names)])
+
+    def __float__(self) -> float:
+        form = self.form
+        if isinstance(form, Surd):
+            scale = fmpz(2) ** (64 + 2 * (form.constant.height_bits() + form.factor.height_bits()))
+            return float(form.constant + form.factor * fmpq((form.radicand * scale**2).isqrt(), scale))
+        return float(form)  # type: ignore[arg-type]
+
+    def _text(self, names: Sequence[str]) -> str:
+        form = self.form
+        if isinstance(form, Surd):
+            return _sum([((), form.constant), ((1,), form.factor)], [f"sqrt({form.radicand})"])
+        if isinstance(form, Algebraic):
+            return f"CRootOf({_polynomial(fmpq_poly(form.polynomial), ['x'])}, {root_index(form)})"
+        if not isinstance(form, tuple):
+            return str(form)
+        constant, powers = form
+        if len(powers) == 1 and powers[0][1] == 1 and constant == 1:
+            return _polynomial(powers[0][0], names)
+        above = _factors(abs(constant.p), [(p, e) for p, e in powers if e > 0], names) or ["1"]
+        below = _factors(constant.q, [(p, -e) for p, e in powers if e < 0], names)
+        text = "-" * (constant < 0) + "*".join(above)
+        if not below:
+            return text
+        return f"{text}/{below[0]}" if len(below) == 1 else f"{text}/({'*'.join(below)})"
+
+    def to_sympy(self) -> Any:
+        from greedify_symbolic.to_sympy import expression
+
+        return expression(self)
+
+
+def root_index(root: Algebraic) -> int:
+    """How many real roots of its polynomial lie below it."""
+    return len(real_roots(fmpz_poly(root.polynomial), None, root.lo))
+
+
+def _product(scalar: Scalar, factored: bool) -> tuple[fmpq, list[tuple[Poly, int]]]:
+    if not isinstance(scalar, Quotient) and not factored:
+        return ONE, [(scalar, 1)]
+    (above, tops), (below, bottoms) = (_split(part, always=factored) for part in parts(scalar))
+    constant = above / below
+    if len(tops) == 1 and tops[0][1] == 1 and constant < 0 and len(terms(tops[0][0])) > 1:
+        constant, tops = -constant, [(-tops[0][0], 1)]
+    return constant, tops + [(factor, -exponent) for factor, exponent in bottoms]
+
+
+def _split(polynomial: Poly, always: bool) -> tuple[fmpq, list[tuple[Poly, int]]]:
+    """Factors with whole coefficients and a positive lowest term, so that 1 − p is not shown as p − 1."""
+    if isinstance(polynomial := plain(polynomial), fmpq) or always or len(polynomial) <= _WORTH_FACTORING:
+        constant, found = factors(polynomial)
+    else:
+        constant = _content(polynomial)
+        found = [(polynomial / constant, 1)]
+    signed = []
+    for factor, exponent in found:
+        scale = _content(factor) * sign(terms(factor)[-1][1])
+        constant *= scale**exponent
+        signed.append((factor / scale, exponent))
+    return fmpq(constant), sorted(signed, key=lambda pair: len(terms(pair[0])))
+
+
+def _content(polynomial: Poly) -> fmpq:
+    if isinstance(polynomial, fmpq_poly):
+        return fmpq(polynomial.numer().content(), polynomial.denom())
+    return _content(fmpq_poly(polynomial.coeffs()))
+
+
+def _factors(constant: fmpz, powers: Iterable[tuple[Poly, int]], names: Sequence[str]) -> list[str]:
+    texts = [] if constant == 1 else [str(constant)]
+    for factor, exponent in powers:
+        text = _polynomial(factor, names)
+        texts.append((text if text in names else f"({text})") + f"**{exponent}" * (exponent > 1))
+    return texts
+
+
+def _polynomial(polynomial: Poly, names: Sequence[str]) -> str:
+    found = terms(polynomial)
+    return _sum(found[::-1] if found[0][1] < 0 < found[-1][1] else found, names)
+
+
+def _sum(summands: Iterable[tuple[tuple[int, ...], fmpq]], names: Sequence[str]) -> str:
+    texts = []
+    for exponents, value in summands:
+        if value:
+            powers = [name if e == 1 else f"{name}**{e}" for name, e in zip(names, exponents) if e]
+            size = abs(value.p)
+            body = "*".join(powers if powers and size == 1 else [str(size), *powers])
+            texts.append(("- " if value < 0 else "+ ") + body + f"/{value.q}" * (value.q != 1))
+    # Python's parser recurses on each term of a sum, so a long one is read only in bracketed groups.
+    while len(texts) > 200:
+        texts = [f"+ ({_joined(texts[start : start + 100])})" for start in range(0, len(texts), 100)]
+    return _joined(texts)
+
+
+def _joined(signed: list[str]) -> str:
+    text = " ".join(signed)
+    return text[2:] if text[0] == "+" else "-" + text[2:]
+
+
+@dataclass(frozen=True, repr=False)
+class Relation:
+    left: Exact
+    relation: str
+    right: Exact
+
+    @staticmethod
+    def with_zero(polynomial: Poly, relation: str, names: tuple[str, ...]) -> Relation:
+        """`polynomial relation 0`, factored, and solved if it is linear in a single parameter."""
+        found = terms(polynomial)
+        lead = found[0][1]
+        relation = relation if lead > 0 else _FLIPPED[relation]
+        if sum(found[0][0]) == 1 and not any(any(exponents) for exponents, _ in found[1:]):
+            constant = found[1][1] if found[1:] else ZERO
+            return Relation(Exact((polynomial - constant) / lead, names), relation, Exact(-constant / lead))
+        primitive = polynomial / (_content(polynomial) * sign(lead))
+        return Relation(Exact(primitive, names, factored=True), relation, Exact(ZERO))
+
+    def __str__(self) -> str:
+        return f"{self.left} {self.relation.replace('==', '=')} {self.right}"
+
+    @property
+    def source(self) -> str:
+        left, right = self.left.source, self.right.source
+        if self.relation in ("==", "!="):
+            return f"{'Eq' if self.relation == '==' else 'Ne'}({left}, {right})"
+        return f"{left} {self.relation} {right}"
+
+
+@dataclass(frozen=True, repr=False)
+class Where:
+    """A condition on the parameters: all the relations of some clause hold."""
+
+    clauses: tuple[tuple[Relation, ...], ...]
+
+    @staticmethod
+    def all_of(relations: Iterable[Relation]) -> Where:
+        return Where((tuple(relations),))
+
+    @staticmethod
+    def any_of(conditions: Iterable[Where]) -> Where:
+        return Where(tuple(clause for condition in conditions for clause in condition.clauses))
+
+    @property
+    def always(self) -> bool:
+        return () in self.clauses
+
+    def __str__(self) -> str:
+        if self.always or not self.clauses:
+            return "always" if self.always else "never"
+        return ", or ".join(map(_clause, self.clauses))
+
+    __repr__ = __str__
+
+    @property
+    def source(self) -> str:
+        """Text that SymPy reads."""
+        clauses = [_connected(" & ", [r.source for r in clause], "True") for clause in self.clauses]
+        return "True" if self.always else _connected(" | ", clauses, "False")
+
+    def to_sympy(self) -> Any:
+        from greedify_symbolic.to_sympy import condition
+
+        return condition(self)
+
+
+def _clause(relations: tuple[Relation, ...]) -> str:
+    if len(relations) == 2:
+        low, high = relations
+        if low.left is high.left and low.relation[0] + high.relation[0] == "><":
+            return f"{low.right} {_FLIPPED[low.relation]} {high}"
+    return " and ".join(map(str, relations))
+
+
+def _connected(connective: str, texts: list[str], empty: str) -> str:
+    return texts[0] if len(texts) == 1 else connective.join(f"({text})" for text in texts) or empty

@@ -1,0 +1,103 @@
+"""What every parameter space offers."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+from flint import fmpq
+
+from greedify_core.ranges import Range
+from greedify_symbolic.algebraic import Real, sign
+from greedify_symbolic.printing import Exact, Where
+from greedify_symbolic.scalars import Ring, Scalar, is_scalar, parts, plain
+
+T = TypeVar("T")
+Signs: TypeAlias = frozenset[int]
+
+SIGNS: dict[str, Signs] = {
+    "<": frozenset({-1}),
+    "<=": frozenset({-1, 0}),
+    "==": frozenset({0}),
+    "!=": frozenset({-1, 1}),
+    ">=": frozenset({0, 1}),
+    ">": frozenset({1}),
+}
+ANY_SIGN = frozenset({-1, 0, 1})
+
+
+class Piece(Protocol):
+    """A part of a parameter space that is not empty."""
+
+    def point(self) -> dict[str, Real]:
+        """Some point of it, rational if possible."""
+
+    def where(self) -> Where:
+        """Its condition, given that each parameter is in its range."""
+
+    def exact(self, scalar: Scalar) -> Exact:
+        """A value that was computed on this piece, ready to show."""
+
+
+class Space(ABC):
+    """Work that runs in a space divides only by what it has found not to be zero."""
+
+    def __init__(self, ranges: Mapping[str, Range]) -> None:
+        self.ranges = dict(ranges)
+        self.ring = Ring(tuple(ranges))
+
+    def holds(self, scalar: Scalar, relation: str) -> bool:
+        """Whether `scalar relation 0` on the current piece."""
+        scalar = plain(scalar)
+        if isinstance(scalar, fmpq):
+            return sign(scalar) in SIGNS[relation]
+        return self._holds(scalar, SIGNS[relation])
+
+    def is_zero(self, scalar: Scalar) -> bool:
+        return not scalar if isinstance(scalar, fmpq) else self.holds(scalar, "==")
+
+    def sign(self, scalar: Scalar) -> int:
+        if isinstance(scalar, fmpq):
+            return sign(scalar)
+        return 0 if self.holds(scalar, "==") else 1 if self.holds(scalar, ">") else -1
+
+    @abstractmethod
+    def _holds(self, scalar: Scalar, allowed: Signs) -> bool: ...
+
+    @abstractmethod
+    def parameter(self, name: str) -> Scalar:
+        """What a parameter equals on the current piece."""
+
+    @abstractmethod
+    def recall(self, key: Hashable, work: Callable[[], T]) -> T:
+        """`work()`, reused wherever its signs are the same. It asks for all of them before it returns."""
+
+    @abstractmethod
+    def sweep(self, work: Callable[[], T]) -> Iterator[tuple[Any, T]]:
+        """A partition of the space into `Piece`s, each with the result of `work` throughout it.
+
+        It is complete only if it ends without a `LimitError`.
+        """
+
+    @abstractmethod
+    def generic(self, work: Callable[[], T]) -> T:
+        """The result almost everywhere of work that only tests for zero, or of any work without parameters."""
+
+
+def agree(first: Any, second: Any, is_zero: Callable[[Scalar], bool]) -> bool:
+    """Whether two nests of tuples and dataclasses are equal on a piece where the second is defined."""
+    if first is second:
+        return True
+    if is_scalar(first) and is_scalar(second):
+        if first == second:
+            return True
+        (a, b), (c, d) = parts(first), parts(second)
+        return not is_zero(b) and is_zero(a * d - c * b)
+    if isinstance(first, tuple) and isinstance(second, tuple):
+        return len(first) == len(second) and all(agree(*pair, is_zero) for pair in zip(first, second))
+    if is_dataclass(first) and type(first) is type(second):
+        compared = [field.name for field in fields(first) if field.compare]
+        return all(agree(getattr(first, name), getattr(second, name), is_zero) for name in compared)
+    return type(first) is type(second) and first == second

@@ -1,0 +1,200 @@
+"""The ranges of several parameters, or of none, split by the sign conditions that the work asks about.
+
+A run follows one point. Each new question adds its answer to the run's conditions, and queues the
+opposite answer, which gets a run of its own unless it is proved impossible.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from flint import fmpq, fmpq_mpoly
+
+from greedify_core import progress
+from greedify_core.errors import LimitError
+from greedify_core.ranges import Range
+from greedify_symbolic.algebraic import Real, between, sign
+from greedify_symbolic.printing import Exact, Relation, Where
+from greedify_symbolic.scalars import Poly, Scalar, divide, factors, parts, plain, rational
+from greedify_symbolic.spaces.base import ANY_SIGN, SIGNS, Signs, Space, T
+
+MAX_PIECES = 2_000
+
+Constraint: TypeAlias = tuple[fmpq_mpoly, Signs]
+_Question: TypeAlias = tuple[str, fmpq_mpoly, Signs]
+
+
+def find_point(constraints: Sequence[Constraint], ranges: Mapping[str, Range]) -> tuple[Real, ...] | None:
+    if not constraints:
+        ends = ((None if end is None else rational(end) for end in (r.lo, r.hi)) for r in ranges.values())
+        return tuple(between(*pair) for pair in ends)
+    from greedify_symbolic import feasibility
+
+    return feasibility.find_point(constraints, list(ranges.values()))
+
+
+@dataclass(frozen=True)
+class Patch:
+    ranges: Mapping[str, Range]
+    constraints: tuple[Constraint, ...]
+    sample: tuple[Real, ...]
+
+    def point(self) -> dict[str, Real]:
+        return dict(zip(self.ranges, self.sample))
+
+    def exact(self, scalar: Scalar) -> Exact:
+        return Exact(scalar, tuple(self.ranges))
+
+    def where(self) -> Where:
+        kept = list(self.constraints)
+        for position in reversed(range(len(kept))):
+            polynomial, allowed = kept[position]
+            others = kept[:position] + kept[position + 1 :]
+            if is_empty([*others, (polynomial, ANY_SIGN - allowed)], self.ranges):
+                kept = others
+        relations = {allowed: relation for relation, allowed in SIGNS.items()}
+        return Where.all_of(
+            Relation.with_zero(polynomial, relations[allowed], tuple(self.ranges))
+            for polynomial, allowed in kept
+        )
+
+
+def is_empty(constraints: Sequence[Constraint], ranges: Mapping[str, Range]) -> bool:
+    """True only where that is proved."""
+    try:
+        return find_point(constraints, ranges) is None
+    except LimitError:
+        return False
+
+
+class Box(Space):
+    def __init__(self, ranges: Mapping[str, Range]) -> None:
+        super().__init__(ranges)
+        self._memory: dict[Hashable, list[tuple[list[tuple[_Question, bool]], Any]]] = {}
+        self._pending: deque[tuple[Constraint, ...]] = deque()
+        self._enter(())
+
+    def _enter(self, constraints: tuple[Constraint, ...]) -> bool:
+        sample = find_point(constraints, self.ranges)
+        if sample is None:
+            return False
+        self._constraints, self._sample = constraints, sample
+        self._images = self.ring.generators
+        for polynomial, allowed in constraints:
+            if allowed == SIGNS["=="]:
+                self._eliminate(polynomial.compose(*self._images))
+        self._images_key = str(self._images)
+        self._trail: list[tuple[_Question, bool]] = []
+        self._known: dict[str, Signs] = {}
+        for polynomial, allowed in constraints:
+            if not (reduced := polynomial.compose(*self._images)).is_constant():
+                key, _, allowed = _question(reduced, allowed)
+                self._known[key] = self._known.get(key, ANY_SIGN) & allowed
+        return True
+
+    def _eliminate(self, zero: fmpq_mpoly) -> None:
+        """Use an equation to remove a parameter, where it gives one as a polynomial in the others."""
+        generators = self.ring.generators
+        for index in reversed(range(len(generators))):
+            slope = plain(zero.derivative(index))
+            if isinstance(slope, fmpq) and slope:
+                solved = [*generators[:index], generators[index] - zero / slope, *generators[index + 1 :]]
+                self._images = tuple(image.compose(*solved) for image in self._images)
+                return
+
+    def parameter(self, name: str) -> Scalar:
+        return plain(self._images[self.ring.names.index(name)])
+
+    def reduced(self, scalar: Scalar) -> Scalar:
+        """The same value on the current piece, without the parameters that its equations remove."""
+        return divide(*map(self._substituted, parts(scalar)))
+
+    def _substituted(self, polynomial: Poly) -> Poly:
+        if isinstance(polynomial, fmpq) or self._images is self.ring.generators:
+            return plain(polynomial)
+        return plain(polynomial.compose(*self._images))
+
+    def _holds(self, scalar: Scalar, allowed: Signs) -> bool:
+        top, bottom = map(self._substituted, parts(scalar))
+        if allowed in (SIGNS["=="], SIGNS["!="]):
+            is_zero = not top or any(self._ask(_question(f, SIGNS["=="])) for f, _ in factors(top)[1])
+            return is_zero == (0 in allowed)
+        product = plain(top * bottom)
+        return (
+            sign(product) in allowed if isinstance(product, fmpq) else self._ask(_question(product, allowed))
+        )
+
+    def _ask(self, question: _Question) -> bool:
+        key, polynomial, allowed = question
+        possible = self._known.get(key, ANY_SIGN)
+        if possible <= allowed or not possible & allowed:
+            answer = possible <= allowed
+        else:
+            answer = self._branch(polynomial, allowed)
+            self._known[key] = possible & allowed if answer else possible - allowed
+        self._trail.append((question, answer))
+        return answer
+
+    def _branch(self, polynomial: fmpq_mpoly, allowed: Signs) -> bool:
+        is_rational = all(isinstance(value, fmpq) for value in self._sample)
+        answer = is_rational and sign(polynomial(*self._sample)) in allowed
+        if not is_rational or (answer and allowed == SIGNS["=="]):
+            # Leave a zero set if possible, so that the first piece is the generic one.
+            outside = find_point([*self._constraints, (polynomial, ANY_SIGN - allowed)], self.ranges)
+            if outside is None:
+                return True
+            self._sample, answer = outside, False
+        taken = allowed if answer else ANY_SIGN - allowed
+        self._pending.append((*self._constraints, (polynomial, ANY_SIGN - taken)))
+        self._constraints += ((polynomial, taken),)
+        return answer
+
+    def recall(self, key: Hashable, work: Callable[[], T]) -> T:
+        known = self._memory.setdefault((key, self._images_key), [])
+        for trail, result in known:
+            if all(self._ask(question) == answer for question, answer in trail):
+                return result
+        start = len(self._trail)
+        result = work()
+        known.append(
+            (list({(q[0], q[2]): (q, answer) for q, answer in self._trail[start:]}.values()), result)
+        )
+        return result
+
+    def sweep(self, work: Callable[[], T]) -> Iterator[tuple[Patch, T]]:
+        pending: deque[tuple[Constraint, ...]] = deque([()])
+        count, unsettled = 0, None
+        while pending and count < MAX_PIECES:
+            self._pending = pending
+            constraints = pending.popleft()
+            try:
+                if not self._enter(constraints):
+                    continue
+            except LimitError as error:
+                # The other pieces may still hold a counterexample.
+                if unsettled:
+                    raise
+                unsettled = error
+                continue
+            result = work()
+            yield Patch(self.ranges, self._constraints, self._sample), result
+            count += 1
+            progress.report("pieces of the parameter space", count)
+        if pending:
+            raise LimitError(f"the parameters split into more than {MAX_PIECES:,} cases; fix some with --at")
+        if unsettled:
+            raise unsettled
+
+    def generic(self, work: Callable[[], T]) -> T:
+        self._pending = deque()
+        self._enter(())
+        return work()
+
+
+def _question(polynomial: fmpq_mpoly, allowed: Signs) -> _Question:
+    lead = polynomial.leading_coefficient()
+    monic = polynomial / lead
+    return str(monic), monic, frozenset(value * sign(lead) for value in allowed)

@@ -1,0 +1,62 @@
+"""Exact values and conditions as SymPy objects."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cmp_to_key, lru_cache
+from typing import Any
+
+import sympy
+from flint import fmpq
+
+from greedify_symbolic.algebraic import Algebraic
+from greedify_symbolic.printing import Exact, Surd, Where, root_index
+from greedify_symbolic.scalars import Poly, terms
+
+_CANONICAL_ORDER = cmp_to_key(sympy.Basic.compare)
+
+
+def expression(exact: Exact) -> Any:
+    form = exact.form
+    if isinstance(form, Surd):
+        return _number(form.constant) + _number(form.factor) * sympy.sqrt(int(form.radicand))
+    if isinstance(form, Algebraic):
+        coefficients = [int(value) for value in reversed(form.polynomial.coeffs())]
+        return sympy.CRootOf(sympy.Poly(coefficients, sympy.Symbol("x")), root_index(form))
+    if not isinstance(form, tuple):
+        return _number(form)
+    constant, powers = form
+    return sympy.Mul(_number(constant), *(_polynomial(p, exact.names) ** e for p, e in powers))
+
+
+def condition(where: Where) -> Any:
+    clauses = (
+        sympy.And(*(sympy.Rel(expression(r.left), expression(r.right), r.relation) for r in clause))
+        for clause in where.clauses
+    )
+    return sympy.Or(*clauses)
+
+
+def column(entries: Sequence[Exact]) -> Any:
+    return sympy.ImmutableMatrix(len(entries), 1, [*map(expression, entries)])
+
+
+def _number(value: fmpq) -> Any:
+    return sympy.Rational(int(value.p), int(value.q))
+
+
+@lru_cache(maxsize=100_000)
+def _monomial(names: tuple[str, ...], exponents: tuple[int, ...]) -> tuple[Any, ...]:
+    product = sympy.Mul(*(sympy.Symbol(name) ** int(e) for name, e in zip(names, exponents)))
+    return () if product == 1 else sympy.Mul.make_args(product)
+
+
+def _polynomial(polynomial: Poly, names: tuple[str, ...]) -> Any:
+    """The terms are already collected, so they are put in SymPy's order and not evaluated again."""
+    constant, summands = [], []
+    for exponents, value in terms(polynomial):
+        if monomial := _monomial(names, exponents):
+            summands.append(sympy.Mul(*([] if value == 1 else [_number(value)]), *monomial, evaluate=False))
+        else:
+            constant.append(_number(value))
+    return sympy.Add(*constant, *sorted(summands, key=_CANONICAL_ORDER), evaluate=False)
