@@ -17,7 +17,7 @@ def to_number(value: Any) -> Number:
     """A float is read as the decimal that it prints as, so 0.1 is 1/10."""
     if isinstance(value, str):
         return parse_number(str(value))
-    if isinstance(value, Formula):
+    if isinstance(value, Formula) or (type(value) is Fraction and _has_plain_parts(value)):
         return value
     if isinstance(value, numbers.Rational) and not isinstance(value, bool):
         # int() matters: a Fraction of NumPy integers overflows silently.
@@ -29,6 +29,10 @@ def to_number(value: Any) -> Number:
             raise InputError(f"expected a finite number, not {value}")
         return parse_number(str(value))
     raise InputError(f"expected a number or an expression, not {kind_of(value)}")
+
+
+def _has_plain_parts(value: Fraction) -> bool:
+    return type(value.numerator) is type(value.denominator) is int
 
 
 def to_fraction(value: Any, what: str) -> Fraction:
@@ -60,6 +64,8 @@ def kind_of(value: Any) -> str:
         return "a mapping"
     if isinstance(value, list | tuple):
         return "a list"
+    if isinstance(value, set | frozenset):
+        return "a set"
     return "an empty value" if value is None or (isinstance(value, str) and not value) else quoted(value)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
@@ -17,7 +17,10 @@ QUOTE_HINT = (
 
 
 class Text(str):
+    __slots__ = ("is_plain", "line")
     line: int
+    is_plain: bool
+    """Whether it stood without quotes."""
 
 
 class Sequence(list[Any]):
@@ -28,7 +31,7 @@ class Table(dict[Any, Any]):
     line: int
 
 
-@dataclass
+@dataclass(slots=True)
 class _Open:
     """A mapping or list whose end has not been read yet."""
 
@@ -38,6 +41,7 @@ class _Open:
     aliases_before: int
     flow: bool
     key: Text | None = None
+    merged: list[Table] = field(default_factory=list)
 
 
 class _Reader:
@@ -55,7 +59,7 @@ class _Reader:
         line = event.start_mark.line + 1
         if isinstance(event, yaml.ScalarEvent):
             text = Text(event.value)
-            text.line = line
+            text.line, text.is_plain = line, not event.style
             self.attach(text, event.anchor, 1, False)
         elif isinstance(event, yaml.CollectionStartEvent):
             if len(self.stack) > MAX_NESTING:
@@ -65,6 +69,8 @@ class _Reader:
             self.stack.append(_Open(node, event.anchor, self.nodes, self.aliases, bool(event.flow_style)))
         elif isinstance(event, yaml.CollectionEndEvent):
             done = self.stack.pop()
+            if done.merged and isinstance(done.node, Table):
+                _merge(done.node, done.merged)
             size, self.nodes = self.nodes - done.nodes_before + 1, done.nodes_before
             self.attach(done.node, done.anchor, size, self.aliases > done.aliases_before)
         elif isinstance(event, yaml.AliasEvent):
@@ -95,6 +101,13 @@ class _Reader:
             if not isinstance(node, Text):
                 raise self.error(node.line, "a key must be a name; quote it if it starts with [ or {")
             parent.key = node
+        elif parent.key == "<<" and parent.key.is_plain:
+            parent.merged += node if isinstance(node, Sequence) else [node]
+            if not all(isinstance(table, Table) for table in parent.merged):
+                raise self.error(
+                    parent.key.line, "<< merges a mapping, as in '<<: *name'; quote it if it is a name"
+                )
+            parent.key = None
         else:
             self.pair(parent.node, parent.key, node, parent.flow)
             parent.key = None
@@ -102,16 +115,22 @@ class _Reader:
     def pair(self, table: Table, key: Text, value: Any, flow: bool) -> None:
         if flow and value == "" and (cause := _stray_key(key, next(reversed(table.values()), None))):
             raise self.error(key.line, cause)
-        if key == "<<":
-            raise self.error(
-                key.line, "merge keys (<<) are not read; write the entries out, or alias a whole value"
-            )
         if key in table:
             first = next(other for other in table if other == key).line
             raise self.error(
                 key.line, f"the key {quoted(key)} is repeated from line {first}; rename or remove one"
             )
         table[key] = value
+
+
+def _merge(table: Table, defaults: list[Table]) -> None:
+    """YAML's `<<`: the merged keys come first, and the table's own values win."""
+    own = dict(table)
+    table.clear()
+    for default in defaults:
+        for key, value in default.items():
+            table.setdefault(key, value)
+    table.update(own)
 
 
 def _stray_key(key: str, previous: Any) -> str | None:

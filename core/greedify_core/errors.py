@@ -24,8 +24,11 @@ class TimeLimitError(LimitError):
 
 def quoted(text: object) -> str:
     """Quote a user's text for a message, cut short where it is long."""
-    shown = str(text)
-    return repr(shown if len(shown) <= 60 else shown[:57] + "...")
+    return repr(shortened(str(text)))
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= 60 else text[:57] + "..."
 
 
 def suggestion(typed: str, known: Iterable[str]) -> str:

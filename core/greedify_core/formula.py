@@ -48,6 +48,17 @@ class Formula:
             return frozenset([self])
         return frozenset().union(*(arg.leaves for arg in self.args if isinstance(arg, Formula)))
 
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.op, self.args))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Without the cached values: a leaf is among its own leaves, and hashes differ between processes.
+        return Formula, (self.op, self.args, self.degree, self.digits, self.depth)
+
     def __str__(self) -> str:
         return to_text(self)
 
@@ -106,6 +117,13 @@ def _digits(number: Number) -> float:
 def require_digits(digits: float) -> None:
     if digits > MAX_DIGITS:
         raise InputError(f"a number here is past the limit of {MAX_DIGITS:,} digits")
+
+
+def decimal(text: str) -> Fraction:
+    """From digits with an optional point and exponent."""
+    mantissa, _, exponent = text.lower().partition("e")
+    require_digits(len(mantissa) + abs(float(exponent or 0)))
+    return Fraction(Decimal(text))
 
 
 def _operation(op: str, args: tuple[Any, ...], degree: int, digits: float) -> Formula:
@@ -190,7 +208,9 @@ def power(base: Number, exponent: Number) -> Number:
     if isinstance(base, Fraction):
         result: Number = base**times
     else:
-        result = _operation("pow", (base, times), base.degree * times, base.digits * min(times, 10**9))
+        result = _operation(
+            "pow", (base, times), max(base.degree, 1) * times, base.digits * min(times, 10**9)
+        )
     return invert(result) if exponent < 0 else result
 
 

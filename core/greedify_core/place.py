@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from greedify_core.conversion import kind_of
@@ -18,8 +18,18 @@ class Place:
     value: Any
     origin: str | None = None
     parent: Place | None = None
-    label: str = ""
+    kind: str = ""
+    key: Any = None
+    """A name in a mapping, or a position in a list."""
     line: int | None = None
+
+    @property
+    def label(self) -> str:
+        if not self.kind:
+            return ""
+        if isinstance(self.key, int):
+            return f"{self.kind} {self.key}"
+        return self.key if self.kind == "key" else f"{self.kind} {quoted(self.key)}"
 
     def error(self, cause: str) -> InputError:
         labels, place = [], self
@@ -29,11 +39,6 @@ class Place:
         location = f"{self.origin}, line {self.line}" if self.origin and self.line else self.origin
         path = ", ".join(filter(None, reversed(labels)))
         return InputError(": ".join(filter(None, (location, path, cause))))
-
-    def child(self, value: Any, label: str, key: Any = None) -> Place:
-        return Place(
-            value, self.origin, self, label, getattr(value if key is None else key, "line", self.line)
-        )
 
     @property
     def is_empty(self) -> bool:
@@ -50,6 +55,8 @@ class Place:
     def text(self) -> str:
         if isinstance(self.value, str | numbers.Integral) or getattr(self.value, "is_Symbol", False):
             return str(self.value)
+        if isinstance(self.value, tuple) and self.value:
+            return f"({', '.join(replace(self, value=part).text() for part in self.value)})"
         raise self.error(f"expected a name or text, not {kind_of(self.value)}; quote it if it has brackets")
 
     def choice(self, known: Collection[str], kind: str) -> str:
@@ -60,7 +67,7 @@ class Place:
 
     def entries(self, kind: str, known: Collection[str] | None = None) -> dict[str, Place]:
         """The values of a mapping, whose keys are each a `kind`, and among `known` if that is given."""
-        if not isinstance(self.value, Mapping):
+        if not isinstance(self.value, (dict, Mapping)):
             hint = (
                 "; a colon needs a space after it"
                 if isinstance(self.value, str) and ":" in self.value
@@ -69,11 +76,14 @@ class Place:
             raise self.error(f"expected a mapping with each {kind} as a key, not {kind_of(self.value)}{hint}")
         entries: dict[str, Place] = {}
         for key, value in self.value.items():
-            named = self.child(key, "")
-            name = named.text() if known is None else named.choice(known, kind)
-            if not name or name in entries:
+            line = getattr(key, "line", self.line)
+            name = str(key) if isinstance(key, str) else Place(key, self.origin, self, line=line).text()
+            if not name or name in entries or (known is not None and name not in known):
+                named = Place(name, self.origin, self, line=line)
+                if name and known is not None:
+                    named.choice(known, kind)
                 raise named.error(f"the {kind} {quoted(name)} is {'repeated' if name else 'unnamed'}")
-            entries[name] = self.child(value, name if kind == "key" else f"{kind} {quoted(name)}", key)
+            entries[name] = Place(value, self.origin, self, kind, name, line)
         return entries
 
     def keys(self, known: Collection[str], required: Collection[str] = ()) -> dict[str, Place]:
@@ -87,6 +97,9 @@ class Place:
         values = self.value
         if hasattr(values, "free_symbols") and hasattr(values, "shape"):
             values = list(values)
-        if not (isinstance(values, list | tuple) or getattr(values, "ndim", 0) > 0):
+        if not (isinstance(values, list | tuple | range) or getattr(values, "ndim", 0) > 0):
             raise self.error(f"expected a list in square brackets, not {kind_of(values)}")
-        return [self.child(value, f"{kind} {index}") for index, value in enumerate(values, start=1)]
+        return [
+            Place(value, self.origin, self, kind, index, getattr(value, "line", self.line))
+            for index, value in enumerate(values, start=1)
+        ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
 from types import MappingProxyType
@@ -115,7 +115,8 @@ class Problem:
         return hash(self._identity)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Problem.from_dict, (self.to_dict(),)
+        fields = {name: getattr(self, name) for name in Problem.__annotations__}
+        return _restored, ({k: dict(x) if isinstance(x, Mapping) else x for k, x in fields.items()},)
 
     def __repr__(self) -> str:
         return f"<Problem {self.name!r}: {len(self.states)} states, {self.weight_count} weights>"
@@ -233,13 +234,20 @@ class Problem:
         # Written out, the default policy keeps its names even where fixing a value makes features equal.
         in_features = set().union(*(parameters_in(x) for vector in self.features for _, x in vector))
         spell_out = not fixed.keys() <= self.declared_ranges.keys() - in_features
-        data = to_dict(self, lambda number: substitute(number, fixed), spell_out_policy=spell_out)
+        substituted = cache(lambda number: substitute(number, fixed))
+        data = to_dict(self, lambda x: x if isinstance(x, Fraction) else substituted(x), spell_out)
         data["parameters"] = {
             name: bounds for name, bounds in data["parameters"].items() if name not in fixed
         }
         if self.claims:
             data["claims"] = [claim.map(lambda number: substitute(number, fixed)) for claim in self.claims]
         return Problem.from_dict(data)
+
+
+def _restored(fields: dict[str, Any]) -> Problem:
+    problem = Problem.__new__(Problem)
+    vars(problem).update({k: MappingProxyType(x) if isinstance(x, dict) else x for k, x in fields.items()})
+    return problem
 
 
 def merged(data: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,8 +12,8 @@ from greedify_core import validity
 from greedify_core.claim import Claim
 from greedify_core.claim_reader import read_claim
 from greedify_core.conversion import to_fraction, to_number
-from greedify_core.errors import quoted, suggestion
-from greedify_core.formula import Number, add, divisors, multiply, negate, parameter, power, to_text
+from greedify_core.errors import quoted, shortened, suggestion
+from greedify_core.formula import Formula, Number, add, divisors, negate, to_text
 from greedify_core.limits import MAX_ACTIONS, MAX_STATES
 from greedify_core.parsing import KEYWORDS
 from greedify_core.place import Place
@@ -29,15 +29,29 @@ _ZERO, _ONE = Fraction(0), Fraction(1)
 
 
 def fill(problem: Problem, root: Place) -> None:
-    fields = {key: place for key, place in root.keys(KEYS, required=["states"]).items() if not place.is_empty}
+    fields = {
+        key: place
+        for key, place in root.keys((*KEYS, "$schema"), required=["states"]).items()
+        if not place.is_empty
+    }
     if "states" not in fields:
         raise root.error("'states' is empty; indent the states under it")
+    fields = {key: place for key, place in fields.items() if not _is_null(key, fields)}
     reader = _Reader(fields)
     vars(problem).update(reader.attributes())
     claims = fields["claims"].items("claim") if "claims" in fields else []
     vars(problem)["claims"] = tuple(
         place.value if isinstance(place.value, Claim) else read_claim(place, problem) for place in claims
     )
+
+
+def _is_null(key: str, fields: dict[str, Place]) -> bool:
+    """`null` leaves a key out, as other programs mean it, unless it is the name of a state or a parameter."""
+    value = fields[key].value
+    if key == "states" or not (getattr(value, "is_plain", False) and value in ("null", "~")):
+        return False
+    names = fields.get({"start": "states", "discount": "parameters"}.get(key, ""))
+    return not (names and isinstance(names.value, Mapping) and value in names.value)
 
 
 class _Reader:
@@ -53,7 +67,13 @@ class _Reader:
             )
         self.index = {state: index for index, state in enumerate(self.states)}
         self.targets = self.index | {END: -1}
-        self.actions = tuple(map(self.read_actions, self.states.values()))
+        self.checked: set[Formula] = set()
+        # States may share one mapping of actions, as an alias does. It is read once.
+        actions: dict[int, tuple[Action, ...]] = {}
+        for place in self.states.values():
+            if id(place.value) not in actions:
+                actions[id(place.value)] = self.read_actions(place)
+        self.actions = tuple(actions[id(place.value)] for place in self.states.values())
         self.action_names = [[action.name for action in actions] for actions in self.actions]
 
     def attributes(self) -> dict[str, Any]:
@@ -69,7 +89,7 @@ class _Reader:
         return {
             "name": optional("name", Place.text, ""),
             "source": optional("source", Place.text, ""),
-            "notes": tuple(note.text() for note in optional("notes", lambda place: place.items("note"), ())),
+            "notes": optional("notes", _read_notes, ()),
             "states": tuple(self.states),
             "actions": self.actions,
             "start": optional(
@@ -89,7 +109,7 @@ class _Reader:
 
     def number(self, place: Place) -> Number:
         number = place.read(to_number)
-        if isinstance(number, Fraction):
+        if not isinstance(number, Formula) or number in self.checked:
             return number
         for leaf in sorted(number.leaves, key=str):
             if leaf.op != "parameter":
@@ -98,31 +118,28 @@ class _Reader:
                 hint = f", or {suggestion(leaf.args[0], self.ranges)}" if self.ranges else ""
                 raise place.error(f"unknown parameter {quoted(leaf)}; declare it under 'parameters'{hint}")
         for divisor in divisors(number):
-            self.refuse(place, divisor, "==", f"{quoted(number)} divides by zero")
+            self.refuse(place, divisor, "==", "'{}' divides by zero", number)
+        self.checked.add(number)
         return number
 
-    def refuse(self, place: Place, number: Number, relation: str, cause: str) -> None:
-        """Raise `cause` if `number relation 0` holds for any allowed parameter value."""
+    def refuse(self, place: Place, number: Number, relation: str, cause: str, shown: Number) -> None:
+        """Raise `cause`, with `shown` in its braces, if `number relation 0` holds anywhere in the ranges."""
         if (where := place.read(lambda _: validity.where(number, relation, self.ranges))) is not None:
-            raise place.error(cause + where)
+            raise place.error(cause.format(shortened(to_text(shown))) + where)
 
-    def not_negative(self, place: Place, what: str) -> Number:
-        number = self.number(place)
-        if not isinstance(number, Fraction) or number < 0:
-            self.refuse(place, number, "<", f"the {what} {to_text(number)} is negative")
+    def not_negative(self, place: Place, what: str, number: Number) -> Number:
+        if isinstance(number, Formula) or number.numerator < 0:
+            self.refuse(place, number, "<", f"the {what} {{}} is negative", number)
         return number
 
     def distribution(self, place: Place, index: Mapping[str, int], kind: str) -> Sparse:
         if not isinstance(place.value, Mapping):
             return ((index[place.choice(index, kind)], _ONE),)
         entries = place.entries(kind, index)
-        total = add(*map(self.number, entries.values()))
-        if total != 1:
-            quotient = place.read(lambda _: validity.expanded(total))
-            if quotient.top != quotient.bottom:
-                raise place.error(f"the probabilities sum to {_simplest_text(total)}, not 1")
-        pairs = ((index[name], self.not_negative(entry, "probability")) for name, entry in entries.items())
-        return tuple((position, value) for position, value in pairs if value != 0)
+        chances = [self.number(entry) for entry in entries.values()]
+        place.read(lambda _: validity.require_sum_of_one(add(*chances)))
+        pairs = zip(entries.items(), chances)
+        return tuple((index[name], self.not_negative(at, "probability", x)) for (name, at), x in pairs if x)
 
     def read_actions(self, place: Place) -> tuple[Action, ...]:
         entries = {} if place.is_empty else place.entries("action")
@@ -142,8 +159,8 @@ class _Reader:
         return Action(name, tuple(outcomes.items()), ends, reward)
 
     def read_discount(self, place: Place) -> Number:
-        discount = self.not_negative(place, "discount")
-        self.refuse(place, add(_ONE, negate(discount)), "<", f"the discount {to_text(discount)} is above 1")
+        discount = self.not_negative(place, "discount", self.number(place))
+        self.refuse(place, add(_ONE, negate(discount)), "<", "the discount {} is above 1", discount)
         return discount
 
     def read_groups(self, place: Place) -> tuple[tuple[int, ...], ...]:
@@ -207,8 +224,10 @@ class _Reader:
         if not isinstance(place.value, Mapping):
             return place.choice(WEIGHTINGS, "weighting")
         entries = place.entries("state", self.index)
-        weights = {self.index[state]: self.not_negative(entry, "weight") for state, entry in entries.items()}
-        self.refuse(place, add(*weights.values()), "==", "every weight is zero")
+        weights = {
+            self.index[s]: self.not_negative(at, "weight", self.number(at)) for s, at in entries.items()
+        }
+        self.refuse(place, place.read(lambda _: add(*weights.values())), "==", "every weight is zero", _ZERO)
         return tuple((state, weight) for state, weight in weights.items() if weight != 0)
 
     def read_inputs(self, place: Place) -> tuple[tuple[Fraction, Fraction], ...]:
@@ -220,6 +239,10 @@ class _Reader:
                 raise entry.error("an input is a number, or an interval [lower, upper]")
             intervals.append((values[0], values[1]))
         return tuple(intervals)
+
+
+def _read_notes(place: Place) -> tuple[str, ...]:
+    return tuple(note.text() for note in ([place] if isinstance(place.value, str) else place.items("note")))
 
 
 def _read_ranges(place: Place) -> dict[str, Range]:
@@ -239,14 +262,3 @@ def _complete(place: Place, kind: str, names: Any) -> list[Place]:
         if name not in entries:
             raise place.error(f"the {kind} {quoted(name)} is missing")
     return [entries[name] for name in names]
-
-
-def _simplest_text(number: Number) -> str:
-    quotient = validity.expanded(number)
-    if quotient.bottom.degrees():
-        return to_text(number)
-    terms = [
-        multiply(value, *(parameter(x) if n == 1 else power(parameter(x), Fraction(n)) for x, n in monomial))
-        for monomial, value in (quotient.top * (1 / quotient.bottom.terms[()])).terms.items()
-    ]
-    return to_text(add(*terms))

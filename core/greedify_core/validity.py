@@ -8,11 +8,12 @@ from functools import lru_cache
 from math import comb, prod
 from typing import Any
 
-from greedify_core.errors import InputError, LimitError
-from greedify_core.formula import RELATIONS, Number, parameters_in, to_text
+from greedify_core.errors import InputError, LimitError, shortened
+from greedify_core.formula import RELATIONS, Number, add, multiply, parameter, parameters_in, power, to_text
 from greedify_core.polynomial import Monomial, Polynomial, Quotient
 from greedify_core.ranges import Range
 
+_ROUNDED = Fraction(1, 100)
 _QUICK_TERMS = 5_000
 _SOLVER_MILLISECONDS = 10_000
 
@@ -25,6 +26,26 @@ def where(number: Number, relation: str, ranges: Mapping[str, Range]) -> str | N
     if isinstance(number, Fraction):
         return "" if RELATIONS[relation](number, 0) else None
     return _where(number, relation, tuple((name, ranges[name]) for name in sorted(parameters_in(number))))
+
+
+@lru_cache(maxsize=4096)
+def require_sum_of_one(total: Number) -> None:
+    if total == 1 or (quotient := expanded(total)).top == quotient.bottom:
+        return
+    is_close = isinstance(total, Fraction) and abs(total - 1) <= _ROUNDED
+    hint = "; every number is exact, so write a third as 1/3" if is_close else ""
+    raise InputError(f"the probabilities sum to {shortened(_simplest_text(total))}, not 1{hint}")
+
+
+def _simplest_text(number: Number) -> str:
+    quotient = expanded(number)
+    if quotient.bottom.degrees():
+        return to_text(number)
+    terms = [
+        multiply(value, *(parameter(x) if n == 1 else power(parameter(x), Fraction(n)) for x, n in monomial))
+        for monomial, value in (quotient.top * (1 / quotient.bottom.terms[()])).terms.items()
+    ]
+    return to_text(add(*terms))
 
 
 def expanded(number: Number) -> Quotient:

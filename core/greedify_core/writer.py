@@ -110,4 +110,6 @@ def _node(value: Any, block_levels: int) -> yaml.Node:
         return yaml.SequenceNode(
             "tag:yaml.org,2002:seq", [_node(x, block_levels - 1) for x in value], None, None, inline
         )
-    return yaml.ScalarNode("tag:yaml.org,2002:str", value)
+    return yaml.ScalarNode(
+        "tag:yaml.org,2002:str", value, style="'" if value in ("<<", "null", "~") else None
+    )
