@@ -1,127 +1,175 @@
-"""Polynomials and their quotients on the standard library's fractions alone.
+"""Polynomials in numbered variables, and their quotients, on the standard library alone.
 
-They serve to validate a problem and to check certificates. Nothing is cancelled.
+They serve to validate a problem and to check certificates. Nothing is ever factored or cancelled.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from typing import Any, TypeAlias
+from functools import cached_property
+from math import gcd, lcm
+from typing import Any
 
 from greedify_core.errors import LimitError
-from greedify_core.formula import Number, evaluate
 from greedify_core.limits import MAX_EXPANDED_TERMS
 
-Monomial: TypeAlias = tuple[tuple[str, int], ...]
-"""Pairs of a name and a positive exponent, sorted by name."""
+BITS = 20
+"""A monomial is one whole number, with this many bits for each exponent, so that multiplying is adding."""
+MASK = 2**BITS - 1
+
+
+def exponents(monomial: int) -> dict[int, int]:
+    """Each variable that occurs in a monomial, with its exponent."""
+    found = {}
+    while monomial:
+        variable = (monomial.bit_length() - 1) // BITS
+        found[variable], monomial = divmod(monomial, 1 << BITS * variable)
+    return found
 
 
 class Polynomial:
-    __slots__ = ("terms",)
+    """Whole coefficients by monomial, over one positive denominator. No exponent exceeds `bound`."""
 
-    def __init__(self, terms: Mapping[Monomial, Fraction]) -> None:
-        self.terms = {monomial: value for monomial, value in terms.items() if value}
+    def __init__(self, whole: Mapping[int, int], denominator: int = 1, bound: int = 0) -> None:
+        if bound > MASK:
+            raise LimitError(f"a polynomial is past the limit of degree {MASK:,}")
+        shared = gcd(denominator, *whole.values())
+        self.whole = {monomial: value // shared for monomial, value in whole.items() if value}
+        self.denominator, self.bound = denominator // shared, bound
 
     @staticmethod
-    def constant(value: Fraction | int) -> Polynomial:
-        return Polynomial({(): Fraction(value)})
+    def of(value: Polynomial | Fraction | int) -> Polynomial:
+        return value if isinstance(value, Polynomial) else Polynomial({0: value.numerator}, value.denominator)
 
     @staticmethod
-    def variable(name: str) -> Polynomial:
-        return Polynomial({((name, 1),): Fraction(1)})
+    def variable(number: int) -> Polynomial:
+        return Polynomial({1 << BITS * number: 1}, bound=1)
 
-    def degrees(self) -> dict[str, int]:
-        degrees: dict[str, int] = {}
-        for monomial in self.terms:
-            for name, exponent in monomial:
-                degrees[name] = max(exponent, degrees.get(name, 0))
+    def terms(self) -> Iterator[tuple[dict[int, int], Fraction]]:
+        for monomial in sorted(self.whole, reverse=True):
+            yield exponents(monomial), Fraction(self.whole[monomial], self.denominator)
+
+    @cached_property
+    def degrees(self) -> dict[int, int]:
+        degrees: dict[int, int] = {}
+        for monomial in self.whole:
+            for variable, exponent in exponents(monomial).items():
+                degrees[variable] = max(exponent, degrees.get(variable, 0))
         return degrees
 
-    def __call__(self, values: Mapping[str, Any], zero: Any = Fraction(0)) -> Any:
-        """The value in the arithmetic of `values`, to which `zero` belongs."""
-        total = zero
-        for monomial, coefficient in self.terms.items():
-            term = zero + coefficient
-            for name, exponent in monomial:
-                term = term * values[name] ** exponent
-            total = total + term
-        return total
+    @property
+    def constant(self) -> Fraction | None:
+        return None if any(self.whole) else Fraction(self.whole.get(0, 0), self.denominator)
+
+    @cached_property
+    def primitive(self) -> tuple[Fraction, Polynomial]:
+        """A scale, and the multiple with coprime whole coefficients whose first term is positive."""
+        content = gcd(*self.whole.values()) * (1 if self.whole[max(self.whole)] > 0 else -1)
+        scaled = Polynomial({m: value // content for m, value in self.whole.items()}, 1, self.bound)
+        return Fraction(content, self.denominator), scaled
 
     def __bool__(self) -> bool:
-        return bool(self.terms)
+        return bool(self.whole)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Polynomial) and self.terms == other.terms
+        return isinstance(other, Polynomial) and (self.denominator, self.whole) == (
+            other.denominator,
+            other.whole,
+        )
 
     def __hash__(self) -> int:
-        return hash(frozenset(self.terms.items()))
+        return self._hash
 
-    def __repr__(self) -> str:
-        return f"Polynomial({self.terms})"
-
-    def __neg__(self) -> Polynomial:
-        return Polynomial({monomial: -value for monomial, value in self.terms.items()})
+    @cached_property
+    def _hash(self) -> int:
+        return hash(frozenset(self.whole.items()))
 
     def __add__(self, other: Polynomial | Fraction | int) -> Polynomial:
-        terms = dict(self.terms)
-        for monomial, value in _lifted(other).terms.items():
-            terms[monomial] = terms.get(monomial, 0) + value
-        return Polynomial(terms)
-
-    def __sub__(self, other: Polynomial | Fraction | int) -> Polynomial:
-        return self + -other
+        other = Polynomial.of(other)
+        denominator = lcm(self.denominator, other.denominator)
+        left, right = denominator // self.denominator, denominator // other.denominator
+        whole = {monomial: left * value for monomial, value in self.whole.items()}
+        for monomial, value in other.whole.items():
+            whole[monomial] = whole.get(monomial, 0) + right * value
+        return Polynomial(whole, denominator, max(self.bound, other.bound))
 
     def __mul__(self, other: Polynomial | Fraction | int) -> Polynomial:
-        terms: dict[Monomial, Fraction] = {}
-        for left, a in self.terms.items():
-            for right, b in _lifted(other).terms.items():
-                exponents = dict(left)
-                for name, exponent in right:
-                    exponents[name] = exponents.get(name, 0) + exponent
-                monomial = tuple(sorted(exponents.items()))
-                terms[monomial] = terms.get(monomial, 0) + a * b
-            if len(terms) > MAX_EXPANDED_TERMS:
+        other = Polynomial.of(other)
+        short, long = sorted((self.whole, other.whole), key=len)
+        whole: dict[int, int] = defaultdict(int)
+        for left, a in short.items():
+            for right, b in long.items():
+                whole[left + right] += a * b
+            if len(whole) > MAX_EXPANDED_TERMS:
                 raise LimitError(f"multiplied out, it is past the limit of {MAX_EXPANDED_TERMS:,} terms")
-        return Polynomial(terms)
+        return Polynomial(whole, self.denominator * other.denominator, self.bound + other.bound)
 
     def __pow__(self, exponent: int) -> Polynomial:
-        result = Polynomial.constant(1)
-        for _ in range(exponent):
+        result = self if exponent else Polynomial.of(1)
+        for _ in range(exponent - 1):
             result = result * self
         return result
 
 
-def _lifted(value: Polynomial | Fraction | int) -> Polynomial:
-    return value if isinstance(value, Polynomial) else Polynomial.constant(value)
-
-
-@dataclass(frozen=True)
 class Quotient:
-    top: Polynomial
-    bottom: Polynomial
+    """`top` over a product of powers of `divisors`. Sums take the least common product, so they stay small."""
 
-    @staticmethod
-    def of(number: Number) -> Quotient:
-        one = Polynomial.constant(1)
-        return evaluate(
-            number,
-            lambda leaf: Quotient(Polynomial.variable(leaf.args[0]), one),
-            lambda value: Quotient(Polynomial.constant(value), one),
-            lambda value: Quotient(value.bottom, value.top),
+    def __init__(self, top: Any, divisors: Counter[Any] | None = None) -> None:
+        self.top, self.divisors = top, divisors or Counter()
+
+    @property
+    def bottom(self) -> Polynomial:
+        return _times(Polynomial.of(1), self.divisors)
+
+    def __bool__(self) -> bool:
+        return bool(self.top)
+
+    def __eq__(self, other: object) -> bool:
+        """Whether both are written alike."""
+        return isinstance(other, Quotient) and (self.top, self.divisors) == (other.top, other.divisors)
+
+    def __hash__(self) -> int:
+        return hash(self.top)
+
+    def __add__(self, other: Quotient | Fraction | int) -> Quotient:
+        if not isinstance(other, Quotient):
+            return self + Quotient(Polynomial.of(other)) if other else self
+        if self.divisors == other.divisors:
+            return Quotient(self.top + other.top, self.divisors)
+        common = self.divisors | other.divisors
+        return Quotient(
+            _times(self.top, common - self.divisors) + _times(other.top, common - other.divisors), common
         )
 
+    def __mul__(self, other: Quotient | Fraction | int) -> Quotient:
+        if not isinstance(other, Quotient):
+            return self if other == 1 else Quotient(self.top * other, self.divisors)
+        divisors = self.divisors + other.divisors if self.divisors and other.divisors else None
+        return Quotient(self.top * other.top, divisors or self.divisors or other.divisors)
+
+    __radd__, __rmul__ = __add__, __mul__
+
     def __neg__(self) -> Quotient:
-        return Quotient(-self.top, self.bottom)
+        return self * -1
 
-    def __add__(self, other: Quotient) -> Quotient:
-        if self.bottom == other.bottom:
-            return Quotient(self.top + other.top, self.bottom)
-        return Quotient(self.top * other.bottom + other.top * self.bottom, self.bottom * other.bottom)
+    def __sub__(self, other: Quotient | Fraction | int) -> Quotient:
+        return self + -other
 
-    def __mul__(self, other: Quotient) -> Quotient:
-        return Quotient(self.top * other.top, self.bottom * other.bottom)
+    def __rsub__(self, other: Fraction | int) -> Quotient:
+        return -self + other
 
     def __pow__(self, exponent: int) -> Quotient:
-        return Quotient(self.top**exponent, self.bottom**exponent)
+        return Quotient(self.top**exponent, +Counter({d: n * exponent for d, n in self.divisors.items()}))
+
+    def __rtruediv__(self, other: Fraction | int) -> Quotient:
+        """The caller knows that this value is not zero."""
+        scale, primitive = self.top.primitive
+        return Quotient(self.bottom * (other / scale), Counter([primitive] if primitive.degrees else []))
+
+
+def _times(top: Any, factors: Counter[Any]) -> Any:
+    for factor, power in factors.items():
+        top = top * factor**power
+    return top

@@ -5,12 +5,23 @@ from __future__ import annotations
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import lru_cache
-from math import comb, prod
+from math import prod
 from typing import Any
 
+from greedify_core.bernstein import signs_on
 from greedify_core.errors import InputError, LimitError, shortened
-from greedify_core.formula import RELATIONS, Number, add, multiply, parameter, parameters_in, power, to_text
-from greedify_core.polynomial import Monomial, Polynomial, Quotient
+from greedify_core.formula import (
+    RELATIONS,
+    Number,
+    add,
+    multiply,
+    parameter,
+    parameters_in,
+    power,
+    to_text,
+    value_at,
+)
+from greedify_core.polynomial import Polynomial, Quotient
 from greedify_core.ranges import Range
 
 _ROUNDED = Fraction(1, 100)
@@ -30,7 +41,7 @@ def where(number: Number, relation: str, ranges: Mapping[str, Range]) -> str | N
 
 @lru_cache(maxsize=4096)
 def require_sum_of_one(total: Number) -> None:
-    if total == 1 or (quotient := expanded(total)).top == quotient.bottom:
+    if total == 1 or not (expanded(total) - 1):
         return
     is_close = isinstance(total, Fraction) and abs(total - 1) <= _ROUNDED
     hint = "; every number is exact, so write a third as 1/3" if is_close else ""
@@ -38,19 +49,25 @@ def require_sum_of_one(total: Number) -> None:
 
 
 def _simplest_text(number: Number) -> str:
-    quotient = expanded(number)
-    if quotient.bottom.degrees():
+    quotient, names = expanded(number), [*map(parameter, sorted(parameters_in(number)))]
+    if quotient.divisors:
         return to_text(number)
     terms = [
-        multiply(value, *(parameter(x) if n == 1 else power(parameter(x), Fraction(n)) for x, n in monomial))
-        for monomial, value in (quotient.top * (1 / quotient.bottom.terms[()])).terms.items()
+        multiply(
+            value, *(names[x] if n == 1 else power(names[x], Fraction(n)) for x, n in sorted(powers.items()))
+        )
+        for powers, value in quotient.top.terms()
     ]
-    return to_text(add(*terms))
+    return to_text(add(*reversed(terms)))
 
 
 def expanded(number: Number) -> Quotient:
+    """Its variables are the number's parameters, in alphabetical order."""
+    variables = {
+        name: Quotient(Polynomial.variable(i)) for i, name in enumerate(sorted(parameters_in(number)))
+    }
     try:
-        return Quotient.of(number)
+        return Quotient(Polynomial.of(0)) + value_at(number, variables)
     except LimitError as error:
         raise InputError(str(error)) from None
 
@@ -65,35 +82,14 @@ def _where(number: Number, relation: str, pairs: tuple[tuple[str, Range], ...]) 
     point = _find_point(tested, relation, ranges)
     if point is None:
         return None
-    if relation == "<" and not quotient.bottom.degrees() and list(quotient.top.degrees().values()) == [1]:
-        return f" for {_negative_half_line(quotient.top * quotient.bottom)}"
+    if relation == "<" and not quotient.divisors and list(quotient.top.degrees.values()) == [1]:
+        return f" for {_negative_half_line(quotient.top, list(ranges))}"
     return " at " + ", ".join(f"{name} = {value}" for name, value in point.items())
 
 
 def _plainly_not_negative(polynomial: Polynomial, ranges: Mapping[str, Range]) -> bool:
-    """True if no coefficient is negative once each range is mapped onto the positive half-line."""
-    degrees = polynomial.degrees()
-    if prod(degree + 1 for degree in degrees.values()) * len(polynomial.terms) > _QUICK_TERMS:
-        return False
-    for name, degree in degrees.items():
-        lo, hi, t = ranges[name].lo, ranges[name].hi, Polynomial.variable(name)
-        if lo is not None and hi is not None:
-            images = [(t * hi + lo) ** k * _binomial(name, degree - k) for k in range(degree + 1)]
-        elif lo is not None or hi is not None:
-            shifted = t + lo if lo is not None else -t + (hi or 0)
-            images = [shifted**k for k in range(degree + 1)]
-        else:
-            return False
-        mapped = Polynomial({})
-        for monomial, value in polynomial.terms.items():
-            rest: Monomial = tuple(pair for pair in monomial if pair[0] != name)
-            mapped = mapped + Polynomial({rest: value}) * images[dict(monomial).get(name, 0)]
-        polynomial = mapped
-    return all(value > 0 for value in polynomial.terms.values())
-
-
-def _binomial(name: str, degree: int) -> Polynomial:
-    return Polynomial({((name, k),) if k else (): Fraction(comb(degree, k)) for k in range(degree + 1)})
+    is_quick = prod(degree + 1 for degree in polynomial.degrees.values()) <= _QUICK_TERMS
+    return is_quick and -1 not in signs_on(polynomial, list(ranges.values()))
 
 
 def _find_point(
@@ -112,12 +108,13 @@ def _find_point(
             solver.add(RELATIONS[">=" if bounds.lo_closed else ">"](variables[name], exact(bounds.lo)))
         if bounds.hi is not None:
             solver.add(RELATIONS["<=" if bounds.hi_closed else "<"](variables[name], exact(bounds.hi)))
+    numbered = list(variables.values())
     sums = [
         z3.Sum(
             exact(Fraction(0)),
             *(
-                z3.Product(exact(value), *(variables[name] for name, power in monomial for _ in range(power)))
-                for monomial, value in factor.terms.items()
+                z3.Product(exact(value), *(numbered[x] for x, n in powers.items() for _ in range(n)))
+                for powers, value in factor.terms()
             ),
         )
         for factor in factors
@@ -139,7 +136,8 @@ def _find_point(
     }
 
 
-def _negative_half_line(linear: Polynomial) -> str:
-    (name,) = linear.degrees()
-    slope = linear.terms[((name, 1),)]
-    return f"{name} {'<' if slope > 0 else '>'} {to_text(-linear.terms.get((), Fraction(0)) / slope)}"
+def _negative_half_line(linear: Polynomial, names: list[str]) -> str:
+    (variable,), slope = linear.degrees, linear.whole[max(linear.whole)]
+    return (
+        f"{names[variable]} {'<' if slope > 0 else '>'} {to_text(Fraction(-linear.whole.get(0, 0), slope))}"
+    )
