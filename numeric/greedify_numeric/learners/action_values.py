@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from numpy.random import Generator
+import numpy as np
 
 from greedify_numeric.learners.linear import Features, add, dot
 from greedify_numeric.learners.world import (
     Episode,
+    Stream,
     Tally,
     World,
     epsilon_greedy,
     kernel,
-    note,
     start,
     successor,
 )
@@ -28,7 +28,7 @@ class ActionValues(NamedTuple):
 
 
 @kernel
-def q_learning(world: World, agent: ActionValues, tally: Tally, rng: Generator) -> Episode:
+def q_learning(world: World, agent: ActionValues, tally: Tally, rng: Stream) -> Episode:
     """w += α (r + γ max q̂(s′, ·) − q̂(s, a)) φ(s, a)."""
     state, total, decay = start(world, rng), 0.0, 1.0
     for time in range(world.max_steps):
@@ -43,7 +43,7 @@ def q_learning(world: World, agent: ActionValues, tally: Tally, rng: Generator) 
 
 
 @kernel
-def sarsa(world: World, agent: ActionValues, tally: Tally, rng: Generator) -> Episode:
+def sarsa(world: World, agent: ActionValues, tally: Tally, rng: Stream) -> Episode:
     """w += α (r + γ q̂(s′, a′) − q̂(s, a)) φ(s, a), where a′ is the action taken next."""
     pair, total, decay = _act(world, agent, tally, start(world, rng), rng), 0.0, 1.0
     for time in range(world.max_steps):
@@ -72,20 +72,18 @@ def greedy_policy(world: World, agent: ActionValues, policy: Array) -> None:
 
 @kernel
 def _greedy(world: World, agent: ActionValues, state: int) -> tuple[int, float]:
-    best = world.first[state] + 0
+    best = world.first[state]
     highest = dot(agent.weights, agent.features, best)
     for pair in range(best + 1, world.first[state + 1]):
         value = dot(agent.weights, agent.features, pair)
         if value > highest:
-            best, highest = pair, value
+            best, highest = np.uint32(pair), value
     return best, highest
 
 
 @kernel
-def _act(world: World, agent: ActionValues, tally: Tally, state: int, rng: Generator) -> int:
-    greedy = _greedy(world, agent, state)[0]
-    note(tally, state, greedy)
-    return epsilon_greedy(world, state, greedy, agent.epsilon, rng)
+def _act(world: World, agent: ActionValues, tally: Tally, state: int, rng: Stream) -> int:
+    return epsilon_greedy(world, tally, state, _greedy(world, agent, state)[0], agent.epsilon, rng)
 
 
 @kernel

@@ -94,6 +94,7 @@ def _network(model: Model, settings: Settings, kernels: Kernels) -> Learner:
             intervals,
             outputs,
             barred,
+            (barred[:, :-1] == 0).all(axis=1),
             float(settings.step),
             float(settings.epsilon or 0),
             float(settings.l2 or 0),

@@ -6,18 +6,18 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
 from greedify_numeric.learners.network import Batch, backward, forward, single, vector_kernel
 from greedify_numeric.learners.world import (
     Episode,
+    Stream,
     Tally,
     World,
     epsilon_greedy,
     kernel,
-    note,
     start,
     successor,
+    uniform,
 )
 from greedify_numeric.model import Array
 
@@ -44,7 +44,9 @@ class Network(NamedTuple):
     outputs: Array
     """(K,) the output that values each pair."""
     barred: Array
-    """(A, S + 1): 0 where a state has the action, and −∞ elsewhere."""
+    """(A, S + 1): −∞ where a state lacks the action, and 0 elsewhere."""
+    universal: Array
+    """(A,) whether every state has the action."""
     step: float
     epsilon: float
     l2: float
@@ -58,14 +60,12 @@ class Network(NamedTuple):
 
 
 @kernel
-def dqn(world: World, agent: Network, tally: Tally, rng: Generator) -> Episode:
+def dqn(world: World, agent: Network, tally: Tally, rng: Stream) -> Episode:
     """Act ε-greedily, store the transition, and take one RMSProp step on a batch drawn from the replay."""
     state, total, decay = start(world, rng), 0.0, 1.0
     observed = _observe(agent, state, rng)
     for time in range(world.max_steps):
-        greedy = _greedy(world, agent, state, observed)
-        note(tally, state, greedy)
-        pair = epsilon_greedy(world, state, greedy, agent.epsilon, rng)
+        pair = epsilon_greedy(world, tally, state, _greedy(world, agent, state, observed), agent.epsilon, rng)
         state = successor(world, pair, rng)
         before, observed = observed, _observe(agent, state, rng)
         _store(agent.replay, before, agent.outputs[pair], world.rewards[pair], observed, state)
@@ -88,10 +88,11 @@ def loss_gradient(world: World, agent: Network) -> None:
     for i in range(size):
         targets[i] = -math.inf
     for output in range(len(values)):
+        if not agent.universal[output]:
+            for i in range(size):
+                values[output, np.uint64(size + i)] += agent.barred[output, np.uint32(drawn[2, i])]
         for i in range(size):
-            targets[i] = max(
-                targets[i], values[output, size + i] + agent.barred[output, np.uint32(drawn[2, i])]
-            )
+            targets[i] = max(targets[i], values[output, np.uint64(size + i)])
     for i in range(size):
         targets[i] = drawn[1, i] + (single(0) if drawn[2, i] == end else discount * targets[i])
     for output in range(len(values)):
@@ -136,8 +137,8 @@ def _within(agent: Network, state: int, share: float) -> float:
 
 
 @kernel
-def _observe(agent: Network, state: int, rng: Generator) -> float:
-    return _within(agent, state, rng.random())
+def _observe(agent: Network, state: int, rng: Stream) -> float:
+    return _within(agent, state, uniform(rng))
 
 
 @kernel
@@ -159,10 +160,10 @@ def _store(replay: Replay, before: float, output: int, reward: float, after: flo
 
 
 @kernel
-def _draw(replay: Replay, inputs: Array, rng: Generator) -> None:
+def _draw(replay: Replay, inputs: Array, rng: Stream) -> None:
     """Uniformly, with replacement."""
     stored, size = min(replay.seen[0], len(replay.transitions)), replay.drawn.shape[1]
     for i in range(size):
-        row = replay.transitions[np.uint32(rng.random() * stored)]
-        inputs[i], inputs[size + i] = row[0], row[3]
+        row = replay.transitions[np.uint32(uniform(rng) * stored)]
+        inputs[i], inputs[np.uint64(size + i)] = row[0], row[3]
         replay.drawn[0, i], replay.drawn[1, i], replay.drawn[2, i] = row[1], row[2], row[4]

@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
-from numpy.random import Generator
 
-from greedify_numeric.learners.world import KERNEL_OPTIONS, Episode, Tally, World, kernel
+from greedify_numeric.learners.world import KERNEL_OPTIONS, Episode, Stream, Tally, World, kernel
 from greedify_numeric.model import Array
 
 EPISODES, STEPS, CUT, POINTS, DIVERGED = range(5)
@@ -21,7 +20,7 @@ EPISODES, STEPS, CUT, POINTS, DIVERGED = range(5)
 
 @dataclass(frozen=True)
 class Kernels:
-    episode: Callable[[World, Any, Tally, Generator], Episode]
+    episode: Callable[[World, Any, Tally, Stream], Episode]
     estimate: Callable[[World, Any, int, int], float]
     """What the curves show of one pair."""
     policy: Callable[[World, Any, Array], None]
@@ -62,7 +61,7 @@ def compiled(kernels: Kernels, variant: str) -> Callable[..., None]:
         agent: Any,
         tally: Tally,
         record: Record,
-        rng: Generator,
+        rng: Stream,
         budget: int,
     ) -> None:
         counters = record.counters

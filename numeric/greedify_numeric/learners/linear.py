@@ -45,7 +45,7 @@ def add(weights: Array, features: Features, row: int, amount: float) -> None:
 @kernel
 def _dot(weights: Array, rows: Array, columns: Array, values: Array | None, row: int) -> float:
     if values is None:
-        return weights[columns[row]]
+        return weights[columns[np.uint64(row)]]
     total = 0.0
     for entry in range(rows[row], rows[row + 1]):
         total += weights[columns[entry]] * values[entry]
@@ -55,7 +55,7 @@ def _dot(weights: Array, rows: Array, columns: Array, values: Array | None, row:
 @kernel
 def _add(weights: Array, rows: Array, columns: Array, values: Array | None, row: int, amount: float) -> None:
     if values is None:
-        weights[columns[row]] += amount
+        weights[columns[np.uint64(row)]] += amount
     else:
         for entry in range(rows[row], rows[row + 1]):
             weights[columns[entry]] += amount * values[entry]

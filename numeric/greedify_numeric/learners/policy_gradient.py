@@ -8,10 +8,18 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from numpy.random import Generator
-
 from greedify_numeric.learners.linear import Features, add, dot
-from greedify_numeric.learners.world import Episode, Tally, World, kernel, note, start, successor
+from greedify_numeric.learners.world import (
+    Episode,
+    Stream,
+    Tally,
+    World,
+    kernel,
+    note,
+    start,
+    successor,
+    uniform,
+)
 from greedify_numeric.model import Array
 
 
@@ -31,7 +39,7 @@ class Actor(NamedTuple):
 
 
 @kernel
-def actor_critic_td(world: World, agent: Actor, tally: Tally, rng: Generator) -> Episode:
+def actor_critic_td(world: World, agent: Actor, tally: Tally, rng: Stream) -> Episode:
     """With δ = r + γv̂(s′) − v̂(s): u += α γᵗ δ ∇log π(a | s) and θ += α δ x(s)."""
     state, total, decay = start(world, rng), 0.0, 1.0
     for time in range(world.max_steps):
@@ -47,7 +55,7 @@ def actor_critic_td(world: World, agent: Actor, tally: Tally, rng: Generator) ->
 
 
 @kernel
-def actor_critic_mc(world: World, agent: Actor, tally: Tally, rng: Generator) -> Episode:
+def actor_critic_mc(world: World, agent: Actor, tally: Tally, rng: Stream) -> Episode:
     """The actor of `actor_critic_td`. After the episode, last step first, θ += α (G − v̂(s)) x(s).
 
     Where the episode is cut short, v̂ stands for the rest of the return G.
@@ -74,7 +82,7 @@ def actor_critic_mc(world: World, agent: Actor, tally: Tally, rng: Generator) ->
 
 
 @kernel
-def reinforce(world: World, agent: Actor, tally: Tally, rng: Generator) -> Episode:
+def reinforce(world: World, agent: Actor, tally: Tally, rng: Stream) -> Episode:
     """After the episode, last step first, u += α γᵗ G ∇log π(a | s), with G the return from that step."""
     state, steps = start(world, rng), 0
     while state != world.end and steps < world.max_steps:
@@ -127,10 +135,10 @@ def _softmax(world: World, agent: Actor, state: int, chances: Array) -> None:
 
 
 @kernel
-def _act(world: World, agent: Actor, tally: Tally, state: int, rng: Generator) -> int:
+def _act(world: World, agent: Actor, tally: Tally, state: int, rng: Stream) -> int:
     _softmax(world, agent, state, agent.chances)
     pair, last = world.first[state] + 0, world.first[state + 1] - 1
-    draw = rng.random() if pair < last else 0.0
+    draw = uniform(rng) if pair < last else 0.0
     while pair < last and draw >= agent.chances[pair]:
         pair, draw = pair + 1, draw - agent.chances[pair]
     note(tally, state, pair)

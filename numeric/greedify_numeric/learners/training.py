@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import cpu_count
-from numpy.random import SFC64, Generator, SeedSequence
+from numpy.random import SeedSequence, default_rng
 
 from greedify_core import progress
 from greedify_core.deadline import Deadline
@@ -34,7 +34,7 @@ from greedify_numeric.learners.driver import (
     compiled,
 )
 from greedify_numeric.learners.settings import Settings
-from greedify_numeric.learners.world import Tally, World, empty_tally, world_of
+from greedify_numeric.learners.world import Stream, Tally, World, empty_tally, world_of
 from greedify_numeric.model import MAX_ENTRIES, Array, Model
 
 DIVERGENCE = 1e9
@@ -74,7 +74,7 @@ class _Run(NamedTuple):
     agent: Any
     tally: Tally
     record: Record
-    rng: Generator
+    rng: Stream
 
 
 def train(
@@ -141,7 +141,7 @@ def _take_turn(
 
 
 def _new_run(learner: Learner, world: World, schedule: Schedule, seed: int, number: int) -> _Run:
-    rng = Generator(SFC64(SeedSequence(seed, spawn_key=(number,))))
+    rng = default_rng(SeedSequence(seed, spawn_key=(number,)))
     points, actions = len(schedule.checkpoints), np.diff(world.first)[schedule.watched]
     record = Record(
         np.zeros(DIVERGED + 1, np.int64),
@@ -149,7 +149,13 @@ def _new_run(learner: Learner, world: World, schedule: Schedule, seed: int, numb
         np.zeros((points, actions)),
         np.zeros(len(world.rewards)),
     )
-    return _Run(number, learner.new_agent(rng), empty_tally(world), record, rng)
+    return _Run(
+        number,
+        learner.new_agent(rng),
+        empty_tally(world),
+        record,
+        rng.integers(2**64, size=1, dtype=np.uint64),
+    )
 
 
 def _empty_runs(sample: _Run, count: int, checkpoints: Array) -> Runs:
