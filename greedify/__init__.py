@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from greedify.analyses.export import export as export
     from greedify.analyses.export import to_arrays as to_arrays
     from greedify.analyses.export import to_prism as to_prism
+    from greedify.analyses.falsify import falsify as falsify
     from greedify.analyses.gallery import gallery as gallery
     from greedify_core.errors import GreedifyError as GreedifyError
     from greedify_core.errors import InputError as InputError
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from greedify_core.loading import load as load
     from greedify_core.loading import loads as loads
     from greedify_core.problem import Problem as Problem
+    from greedify_properties.statements.statement import statement as statement
 
 _HOMES = {
     "GreedifyError": "greedify_core.errors",
@@ -26,11 +28,13 @@ _HOMES = {
     "LimitError": "greedify_core.errors",
     "Problem": "greedify_core.problem",
     "export": "greedify.analyses.export",
+    "falsify": "greedify.analyses.falsify",
     "from_arrays": "greedify_core.formats.arrays",
     "from_gymnasium": "greedify_core.formats.environments",
     "gallery": "greedify.analyses.gallery",
     "load": "greedify_core.loading",
     "loads": "greedify_core.loading",
+    "statement": "greedify_properties.statements.statement",
     "to_arrays": "greedify.analyses.export",
     "to_prism": "greedify.analyses.export",
 }
