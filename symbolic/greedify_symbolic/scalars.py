@@ -91,6 +91,16 @@ def divide(dividend: Scalar, divisor: Scalar) -> Scalar:
     return _monic(*_cancelled(dividend, divisor))
 
 
+def times(left: Scalar, right: Scalar) -> Scalar:
+    """The product, charged to the `budget`."""
+    return left * right
+
+
+def ratio(top: Poly, divisor: Poly) -> Poly:
+    """The quotient of a division that leaves no remainder."""
+    return top / divisor
+
+
 def gcd(left: Poly, right: Poly) -> Poly:
     """The monic greatest common divisor of two polynomials that are not 0."""
     return ONE if isinstance(left, fmpq) or isinstance(right, fmpq) else left.gcd(right)
@@ -118,6 +128,13 @@ def over_common_bottom(scalars: Iterable[Scalar]) -> tuple[list[Poly], Poly]:
     if bottom is ONE:
         return scalars, ONE
     return [top * (bottom / own) for top, own in map(parts, scalars)], bottom
+
+
+def content(polynomial: Poly) -> fmpq:
+    """The positive constant by which a polynomial divides to have whole coefficients with no common factor."""
+    if not isinstance(polynomial, fmpq_poly):
+        polynomial = fmpq_poly([polynomial] if isinstance(polynomial, fmpq) else polynomial.coeffs())
+    return fmpq(polynomial.numer().content(), polynomial.denom())
 
 
 def factors(polynomial: Poly) -> tuple[fmpq, list[tuple[Poly, int]]]:
