@@ -17,10 +17,11 @@ if TYPE_CHECKING:
 
 _SCOPES = ("when", "exactly_when")
 _OPTIONS = ("td", "critic", "epsilon")
+KEYS = (*KINDS, *_SCOPES, *_OPTIONS)
 
 
 def read_claim(place: Place, problem: Problem) -> Claim:
-    fields = place.keys((*KINDS, *_SCOPES, *_OPTIONS))
+    fields = place.keys(KEYS)
     kinds = [kind for kind in KINDS if kind in fields]
     if len(kinds) != 1:
         raise place.error(f"a claim has exactly one of {', '.join(KINDS)}; start each claim with '- '")

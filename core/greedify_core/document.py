@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,10 +10,21 @@ from typing import Any
 import yaml
 
 from greedify_core.errors import InputError, quoted
+from greedify_core.files import decoded
 from greedify_core.limits import MAX_NESTING, MAX_YAML_NODES
 
 QUOTE_HINT = (
     'inside {} or [], a range or expression with a comma or square bracket needs quotes, as in "[0, 1)"'
+)
+_TOO_DEEP = f"the file is past the limit of {MAX_NESTING} levels of nesting"
+_JSON_ESCAPE = re.compile(r"\\\\|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
+_USUAL_CAUSES = (
+    "check the indentation and the space after each colon, and quote text that holds ': ' or signs"
+)
+_LIKELY_CAUSES = (
+    (r"^ *```", "remove the ``` lines around it"),
+    (r"^ *//", "a comment starts with #"),
+    (r"^ *\t", "indent with spaces, not tabs"),
 )
 
 
@@ -57,13 +69,16 @@ class _Reader:
 
     def take(self, event: Any) -> None:
         line = event.start_mark.line + 1
+        # Dropping a tag would turn the condition `! p > 0` into its opposite.
+        if (tag := getattr(event, "tag", None)) and not tag.startswith("tag:yaml.org"):
+            raise self.error(line, "'!' starts a YAML tag; write 'not' in a condition, or quote the text")
         if isinstance(event, yaml.ScalarEvent):
             text = Text(event.value)
             text.line, text.is_plain = line, not event.style
             self.attach(text, event.anchor, 1, False)
         elif isinstance(event, yaml.CollectionStartEvent):
             if len(self.stack) > MAX_NESTING:
-                raise self.error(line, f"the file is past the limit of {MAX_NESTING} levels of nesting")
+                raise self.error(line, _TOO_DEEP)
             node = Table() if isinstance(event, yaml.MappingStartEvent) else Sequence()
             node.line = line
             self.stack.append(_Open(node, event.anchor, self.nodes, self.aliases, bool(event.flow_style)))
@@ -137,23 +152,31 @@ def _stray_key(key: str, previous: Any) -> str | None:
     """Why a flow mapping has a key with no value: YAML splits at commas, and needs a space after a colon."""
     if ":" in key:
         return f"{quoted(key)} needs a space after its colon; did you mean {quoted(key.replace(':', ': '))}?"
-    if isinstance(previous, str) and re.search("[0-9]$", previous) and re.fullmatch("[0-9]+", key):
-        return f"a comma splits {quoted(f'{previous},{key}')} in two; did you mean {previous}.{key}?"
     if isinstance(previous, str) and previous.count("(") > previous.count(")"):
         return f"a comma splits {quoted(f'{previous}, {key}')} in two: {QUOTE_HINT}"
+    if isinstance(previous, str) and re.search("[0-9]$", previous) and re.fullmatch("[0-9]+", key):
+        return f"a comma splits {quoted(f'{previous},{key}')} in two; did you mean {previous}.{key}?"
     return None
 
 
 def read_document(content: bytes | str, origin: str) -> Any:
     reader = _Reader(origin)
+    # Text copied from a web page is indented with no-break spaces.
+    text = _decoded(content, reader).replace("\N{NO-BREAK SPACE}", " ")
+    if text.lstrip().startswith("{"):
+        text = _JSON_ESCAPE.sub(_yaml_escape, text)
+    if unreadable := yaml.reader.Reader.NON_PRINTABLE.search(text):
+        line = text.count("\n", 0, unreadable.start()) + 1
+        raise reader.error(line, f"the character {unreadable[0]!r} is not text; save the file as UTF-8 text")
     try:
-        for event in yaml.parse(content, Loader=yaml.CBaseLoader):
+        for event in yaml.parse(text, Loader=yaml.CBaseLoader):
             reader.take(event)
     except yaml.MarkedYAMLError as error:
-        raise _syntax_error(error, reader) from None
-    except yaml.reader.ReaderError as error:
-        line = content[: error.position].count(b"\n" if isinstance(content, bytes) else "\n") + 1  # type: ignore[arg-type]
-        raise reader.error(line, f"{error.reason}; save the file as UTF-8 text") from None
+        raise _syntax_error(error, reader, text) from None
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{origin}: a %-escape after '!' is not UTF-8; quote text that starts with '!'"
+        ) from None
     documents = [document for document in reader.documents if document != ""]
     if len(documents) > 1:
         raise reader.error(documents[1].line, "a second document starts here; a file holds one problem")
@@ -164,15 +187,31 @@ def read_document(content: bytes | str, origin: str) -> Any:
     return documents[0]
 
 
-def _syntax_error(error: yaml.MarkedYAMLError, reader: _Reader) -> InputError:
+def _decoded(content: bytes | str, reader: _Reader) -> str:
+    try:
+        return decoded(content)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise reader.error(
+            line, f"this is not valid {error.encoding.upper()}; save the file as UTF-8 text"
+        ) from None
+
+
+def _yaml_escape(escape: re.Match[str]) -> str:
+    """JSON writes a character past U+FFFF as two escapes, where YAML has one."""
+    character = json.loads(f'"{escape[0]}"')
+    return escape[0] if character == "\\" else f"\\U{ord(character):08x}"
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, reader: _Reader, text: str) -> InputError:
     context, problem = error.context or "", error.problem or ""
     mark = error.context_mark if "flow" in context or "simple key" in context else error.problem_mark
-    if "flow" in context:
-        hint = f"check that each bracket closes; {QUOTE_HINT}"
-    elif "cannot start any token" in problem or "tab" in problem:
-        hint = "indent with spaces, not tabs, and quote text that starts with a sign such as % or @"
-    elif "mapping values" in problem:
-        hint = "check the indentation and the space after each colon, and quote text that holds ': '"
-    else:
-        hint = "check the indentation and the space after each colon, and quote text that holds brackets"
-    return reader.error(mark.line + 1 if mark else 1, f"this is not valid YAML: {problem}; {hint}")
+    line = mark.line + 1 if mark else 1
+    if "nesting" in problem:
+        return reader.error(line, _TOO_DEEP)
+    nearby = "\n".join(text.split("\n")[max(line - 2, 0) : line])
+    hints = [hint for pattern, hint in _LIKELY_CAUSES if re.search(pattern, nearby, re.MULTILINE)]
+    if "flow" in context or re.search(r"{.*\w\[", nearby):
+        hints.append(f"check the brackets and commas; {QUOTE_HINT}")
+    hint = hints[0] if hints else _USUAL_CAUSES
+    return reader.error(line, f"this is not valid YAML: {problem}; {hint}")

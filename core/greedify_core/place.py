@@ -12,6 +12,16 @@ from greedify_core.errors import InputError, quoted, suggestion
 
 T = TypeVar("T")
 
+_USUAL_WORDS = {
+    **dict.fromkeys(("gamma", "γ", "beta"), "discount"),
+    **dict.fromkeys(("next", "next_state", "goto", "target"), "to"),
+    **dict.fromkeys(("initial", "initial_state"), "start"),
+    **dict.fromkeys(("actions", "transitions"), "states"),
+    **dict.fromkeys(("clusters", "groups"), "aggregation"),
+    **dict.fromkeys(("description", "comment"), "notes"),
+    "r": "reward",
+}
+
 
 @dataclass(slots=True)
 class Place:
@@ -62,7 +72,10 @@ class Place:
     def choice(self, known: Collection[str], kind: str) -> str:
         name = self.text()
         if name not in known:
-            raise self.error(f"unknown {kind} {quoted(name)}; {suggestion(name, known)}")
+            meant = _USUAL_WORDS.get(name, "") if kind == "key" else ""
+            raise self.error(
+                f"unknown {kind} {quoted(name)}; {suggestion(meant if meant in known else name, known)}"
+            )
         return name
 
     def entries(self, kind: str, known: Collection[str] | None = None) -> dict[str, Place]:
@@ -73,7 +86,10 @@ class Place:
                 if isinstance(self.value, str) and ":" in self.value
                 else ""
             )
-            raise self.error(f"expected a mapping with each {kind} as a key, not {kind_of(self.value)}{hint}")
+            shape = (
+                "lines of the form 'key: value'" if kind == "key" else f"a mapping with each {kind} as a key"
+            )
+            raise self.error(f"expected {shape}, not {kind_of(self.value)}{hint}")
         entries: dict[str, Place] = {}
         for key, value in self.value.items():
             line = getattr(key, "line", self.line)
@@ -98,7 +114,9 @@ class Place:
         if hasattr(values, "free_symbols") and hasattr(values, "shape"):
             values = list(values)
         if not (isinstance(values, list | tuple | range) or getattr(values, "ndim", 0) > 0):
-            raise self.error(f"expected a list in square brackets, not {kind_of(values)}")
+            raise self.error(
+                f"expected a list, in square brackets or with '- ' before each {kind}, not {kind_of(values)}"
+            )
         return [
             Place(value, self.origin, self, kind, index, getattr(value, "line", self.line))
             for index, value in enumerate(values, start=1)

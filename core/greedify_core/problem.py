@@ -97,10 +97,10 @@ class Problem:
         problem._fill(Place(data, origin, line=getattr(data, "line", None)))
         return problem
 
-    def _fill(self, place: Place) -> None:
+    def _fill(self, place: Place, is_valid: bool = False) -> None:
         from greedify_core.problem_reader import fill
 
-        fill(self, place)
+        fill(self, place, is_valid)
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError(f"a Problem is immutable; problem.replace({name}=...) gives a changed copy")
@@ -241,7 +241,9 @@ class Problem:
         }
         if self.claims:
             data["claims"] = [claim.map(lambda number: substitute(number, fixed)) for claim in self.claims]
-        return Problem.from_dict(data)
+        problem = Problem.__new__(Problem)
+        problem._fill(Place(data), is_valid=True)
+        return problem
 
 
 def _restored(fields: dict[str, Any]) -> Problem:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from fractions import Fraction
+from numbers import Real
 from types import MappingProxyType
 from typing import Any
 
@@ -28,7 +29,8 @@ WEIGHTINGS = ("visits", "discounted")
 _ZERO, _ONE = Fraction(0), Fraction(1)
 
 
-def fill(problem: Problem, root: Place) -> None:
+def fill(problem: Problem, root: Place, is_valid: bool = False) -> None:
+    """`is_valid` says that the numbers are already known to make sense throughout their ranges."""
     fields = {
         key: place
         for key, place in root.keys((*KEYS, "$schema"), required=["states"]).items()
@@ -37,7 +39,7 @@ def fill(problem: Problem, root: Place) -> None:
     if "states" not in fields:
         raise root.error("'states' is empty; indent the states under it")
     fields = {key: place for key, place in fields.items() if not _is_null(key, fields)}
-    reader = _Reader(fields)
+    reader = _Reader(fields, is_valid)
     vars(problem).update(reader.attributes())
     claims = fields["claims"].items("claim") if "claims" in fields else []
     vars(problem)["claims"] = tuple(
@@ -55,8 +57,8 @@ def _is_null(key: str, fields: dict[str, Place]) -> bool:
 
 
 class _Reader:
-    def __init__(self, fields: dict[str, Place]) -> None:
-        self.fields = fields
+    def __init__(self, fields: dict[str, Place], is_valid: bool) -> None:
+        self.fields, self.is_valid = fields, is_valid
         self.ranges = _read_ranges(fields["parameters"]) if "parameters" in fields else {}
         self.states = fields["states"].entries("state")
         if not 0 < len(self.states) <= MAX_STATES:
@@ -115,8 +117,7 @@ class _Reader:
             if leaf.op != "parameter":
                 raise place.error(f"{quoted(leaf)} may appear in claims only")
             if leaf.args[0] not in self.ranges:
-                hint = f", or {suggestion(leaf.args[0], self.ranges)}" if self.ranges else ""
-                raise place.error(f"unknown parameter {quoted(leaf)}; declare it under 'parameters'{hint}")
+                raise place.error(_not_a_parameter(leaf.args[0], self.ranges))
         for divisor in divisors(number):
             self.refuse(place, divisor, "==", "'{}' divides by zero", number)
         self.checked.add(number)
@@ -124,6 +125,8 @@ class _Reader:
 
     def refuse(self, place: Place, number: Number, relation: str, cause: str, shown: Number) -> None:
         """Raise `cause`, with `shown` in its braces, if `number relation 0` holds anywhere in the ranges."""
+        if self.is_valid:
+            return
         if (where := place.read(lambda _: validity.where(number, relation, self.ranges))) is not None:
             raise place.error(cause.format(shortened(to_text(shown))) + where)
 
@@ -137,7 +140,8 @@ class _Reader:
             return ((index[place.choice(index, kind)], _ONE),)
         entries = place.entries(kind, index)
         chances = [self.number(entry) for entry in entries.values()]
-        place.read(lambda _: validity.require_sum_of_one(add(*chances)))
+        if not self.is_valid:
+            place.read(lambda _: validity.require_sum_of_one(add(*chances)))
         pairs = zip(entries.items(), chances)
         return tuple((index[name], self.not_negative(at, "probability", x)) for (name, at), x in pairs if x)
 
@@ -168,6 +172,8 @@ class _Reader:
         groups = []
         for group in place.items("group"):
             members = []
+            if isinstance(group.value, Set):
+                group.value = sorted(group.value, key=lambda state: self.index.get(str(state), -1))
             for member in group.items("entry"):
                 state = member.choice(self.index, "state")
                 if state in seen:
@@ -200,7 +206,7 @@ class _Reader:
         return tuple(tuple(next(remaining) for _ in names) for names in self.action_names), width
 
     def vectors(self, places: list[Place]) -> tuple[list[Sparse], int]:
-        rows = [place.items("entry") for place in places]
+        rows = [[place] if isinstance(place.value, str | Real) else place.items("entry") for place in places]
         for place, row in zip(places, rows):
             if not row:
                 raise place.error("the vector is empty")
@@ -213,6 +219,8 @@ class _Reader:
         )
 
     def read_policy(self, place: Place) -> dict[int, tuple[Number, ...]]:
+        if isinstance(place.value, str) and place.value == "uniform":
+            return {state: (Fraction(1, len(row)),) * len(row) for state, row in enumerate(self.actions)}
         policy = {}
         for state, entry in place.entries("state", self.index).items():
             index = {name: position for position, name in enumerate(self.action_names[self.index[state]])}
@@ -239,6 +247,15 @@ class _Reader:
                 raise entry.error("an input is a number, or an interval [lower, upper]")
             intervals.append((values[0], values[1]))
         return tuple(intervals)
+
+
+def _not_a_parameter(name: str, ranges: Mapping[str, Range]) -> str:
+    if name.lower() in ("nan", "inf", "infinity", "null", "none", "true", "false"):
+        return f"expected a finite number, not {quoted(name)}"
+    if not name.isidentifier():
+        return f"{quoted(name)} is not a name; write powers and fractions as p^2 and 1/2"
+    hint = f", or {suggestion(name, ranges)}" if ranges else ""
+    return f"unknown parameter {quoted(name)}; declare it under 'parameters'{hint}"
 
 
 def _read_notes(place: Place) -> tuple[str, ...]:

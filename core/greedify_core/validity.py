@@ -21,6 +21,7 @@ from greedify_core.formula import (
     to_text,
     value_at,
 )
+from greedify_core.limits import MAX_CHECKED_DEGREE
 from greedify_core.polynomial import Polynomial, Quotient
 from greedify_core.ranges import Range
 
@@ -62,6 +63,8 @@ def _simplest_text(number: Number) -> str:
 
 
 def expanded(number: Number) -> Quotient:
+    if getattr(number, "degree", 0) > MAX_CHECKED_DEGREE:
+        raise InputError(f"a probability, weight or divisor is past the limit of degree {MAX_CHECKED_DEGREE}")
     """Its variables are the number's parameters, in alphabetical order."""
     variables = {
         name: Quotient(Polynomial.variable(i)) for i, name in enumerate(sorted(parameters_in(number)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
@@ -78,18 +79,13 @@ def to_dict(
 
 
 def to_json(problem: Problem) -> str:
-    return json.dumps(to_dict(problem), indent=2, ensure_ascii=False) + "\n"
+    text = json.dumps(to_dict(problem), indent=2, ensure_ascii=False)
+    return re.sub("[^\n -~]", lambda c: c[0] if c[0].isprintable() else json.dumps(c[0])[1:-1], text) + "\n"
 
 
-_INLINE_DEPTH = {
-    "states": 2,
-    "action_features": 1,
-    "parameters": 1,
-    "notes": 1,
-    "claims": 2,
-    "aggregation": 1,
-}
-_INLINE_DEPTH |= {"features": 1, "policy": 1, "inputs": 1}
+_INLINE_DEPTH = {"states": 2, "claims": 2} | dict.fromkeys(
+    ("notes", "parameters", "aggregation", "features", "action_features", "policy", "inputs"), 1
+)
 
 
 def to_yaml(problem: Problem) -> str:
@@ -98,7 +94,8 @@ def to_yaml(problem: Problem) -> str:
         (_node(key, 0), _node(value, _INLINE_DEPTH.get(key, 0))) for key, value in to_dict(problem).items()
     ]
     root = yaml.MappingNode("tag:yaml.org,2002:map", pairs, flow_style=False)
-    return yaml.serialize(root, Dumper=yaml.CBaseDumper, allow_unicode=True, width=2**30)
+    text = yaml.serialize(root, Dumper=yaml.CBaseDumper, allow_unicode=True, width=2**30)
+    return text.replace("\N{NO-BREAK SPACE}", "\\_")
 
 
 def _node(value: Any, block_levels: int) -> yaml.Node:
@@ -110,6 +107,5 @@ def _node(value: Any, block_levels: int) -> yaml.Node:
         return yaml.SequenceNode(
             "tag:yaml.org,2002:seq", [_node(x, block_levels - 1) for x in value], None, None, inline
         )
-    return yaml.ScalarNode(
-        "tag:yaml.org,2002:str", value, style="'" if value in ("<<", "null", "~") else None
-    )
+    needs_quotes = value in ("<<", "null", "~") or not value.isprintable()
+    return yaml.ScalarNode("tag:yaml.org,2002:str", value, style='"' if needs_quotes else None)

@@ -47,7 +47,7 @@ def export(
     if as_json and (text is None or to != "json"):
         print_json({"format": to, "file": out and str(out), "text": text})
     elif text is not None:
-        print(text, end="")
+        typer.echo(text.encode(), nl=False)
 
 
 def _changes(attached: Path | None, settings: list[str]) -> dict[str, Any]:
