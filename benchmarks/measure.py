@@ -46,9 +46,11 @@ def isolated(prepare, limit=60.0, repeats=3, keep=lambda result: result):
             while len(seconds) < repeats and sum(seconds) < 2:
                 work = prepare()
                 signal.setitimer(signal.ITIMER_PROF, limit)
-                elapsed, result = best_time(work, repeats=1)
+                # Under that timer the process's clock moves only by whole ticks, and the thread's does not.
+                before = time.thread_time()
+                result = work()
+                seconds.append(time.thread_time() - before)
                 signal.setitimer(signal.ITIMER_PROF, 0)
-                seconds.append(elapsed)
             with open(writer, "wb") as pipe:
                 pickle.dump((min(seconds), keep(result)), pipe)
         except BaseException:
