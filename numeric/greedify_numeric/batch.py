@@ -15,7 +15,7 @@ from greedify_core.errors import InputError
 from greedify_numeric.model import Array
 from greedify_numeric.projection import least_squares
 
-_BLOCK_ENTRIES = 75_000
+_BLOCK_ENTRIES = 100_000
 _ROUNDING = 1e-12
 _SMALLEST_PIVOT = 1e-6
 
@@ -44,17 +44,20 @@ def evaluate_batch(moves: Any, rewards: Any, start: Any, features: Any, discount
     count, size, width = features.shape
     values, weighting, theta = np.empty((size, count)), np.empty((size, count)), np.empty((width, count))
     returns, stay, pivot = np.empty((3, count))
-    length = max(_BLOCK_ENTRIES // size**2, 16)
+    length = max(min(_BLOCK_ENTRIES // size**2, count), 16)
+    # Fresh arrays for each block would cost more in page faults than all the arithmetic.
+    squares, columns = np.empty((2, size, size, length)), np.empty((2, size, width, length))
     with np.errstate(all="ignore"):
         for first in range(0, count, length):
             block = slice(first, first + length)
-            p, v, d, x = (np.moveaxis(a[block], 0, -1) for a in (moves, rewards, start, features))
-            values[:, block], weighting[:, block] = v, d
+            (p, scratch), (x, weighted) = squares[..., : count - first], columns[..., : count - first]
             v, d = values[:, block], weighting[:, block]
-            stay[block] = _solve_chains(p.copy(), discount, v, d)
+            for across, given in ((p, moves), (v, rewards), (d, start), (x, features)):
+                across[...] = np.moveaxis(given[block], 0, -1)
+            stay[block] = _solve_chains(p, discount, v, d, scratch)
             returns[block] = np.einsum("sb,sb->b", start[block].T, v)
             d /= d.sum(axis=0)
-            theta[:, block], pivot[block] = _normal_equations(x.copy() if features.strides[0] else x, d, v)
+            theta[:, block], pivot[block] = _normal_equations(x, np.multiply(x, d[:, None], out=weighted), v)
     proper = stay < np.inf
     for array in (values, weighting, theta, returns):
         array[..., ~proper] = np.nan
@@ -66,7 +69,7 @@ def evaluate_batch(moves: Any, rewards: Any, start: Any, features: Any, discount
     return Batch(values.T, weighting.T, returns, theta.T, proper, unique, ill_conditioned)
 
 
-def _solve_chains(moves: Array, discount: float, values: Array, visits: Array) -> Array:
+def _solve_chains(moves: Array, discount: float, values: Array, visits: Array, scratch: Array) -> Array:
     """Turn rewards into values and starts into visits, in place, by one elimination that never subtracts.
 
     Returns the longest expected stay in one state, which is infinite where there is no way out.
@@ -84,7 +87,7 @@ def _solve_chains(moves: Array, discount: float, values: Array, visits: Array) -
         stays[k] = 1 / (leak[k] + row.sum(axis=0))
         row *= stays[k]
         values[k] *= stays[k]
-        moves[k + 1 :, k + 1 :] += column[:, None] * row
+        moves[k + 1 :, k + 1 :] += np.multiply(column[:, None], row, out=scratch[k + 1 :, k + 1 :])
         leak[k + 1 :] += column * (leak[k] * stays[k])
         values[k + 1 :] += column * values[k]
         visits[k + 1 :] += row * visits[k]
@@ -95,9 +98,8 @@ def _solve_chains(moves: Array, discount: float, values: Array, visits: Array) -
     return stays.max(axis=0)
 
 
-def _normal_equations(features: Array, mass: Array, target: Array) -> tuple[Array, Array]:
+def _normal_equations(features: Array, weighted: Array, target: Array) -> tuple[Array, Array]:
     """θ, and the least share of a diagonal entry that survived as a pivot."""
-    weighted = features * mass[:, None]
     gram, theta = np.einsum("sib,sjb->ijb", weighted, features), np.einsum("sib,sb->ib", weighted, target)
     diagonal = np.arange(len(theta))
     before = gram[diagonal, diagonal]

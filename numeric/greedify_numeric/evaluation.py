@@ -138,7 +138,7 @@ class Evaluation:
         """θ*: XᵀD(c + Bθ − Xθ) = 0. That is the least-squares fit to v, or the TD(λ) fixed point."""
         features = self.model.features
         constant, slope = self.lambda_return(td, features)
-        return projected_solution(features, self.weighting, features - slope, self._if_proper(constant))
+        return self._solved(features, self.weighting, features - slope, constant)
 
     def fit_action_values(self, td: float | None = None) -> Fit:
         """w*: the least-squares fit of Φw to q under μ(s)π(a | s), or the SARSA(λ) fixed point."""
@@ -149,10 +149,11 @@ class Evaluation:
         if td is not None:
             design = features - model.discount * model.transitions @ ((1 - td) * averaged + td * slope)
         target = look_ahead(model, constant if td is None else td * constant)
-        return projected_solution(features, self.pair_weighting, design, self._if_proper(target))
+        return self._solved(features, self.pair_weighting, design, target)
 
-    def _if_proper(self, target: Array) -> Array:
-        return target if self.proper else target * np.nan
+    def _solved(self, features: Array, mass: Array, design: Array, target: Array) -> Fit:
+        target = target if self.proper else target * np.nan
+        return projected_solution(features, mass, design, target, abs(self.model.rewards).max())
 
 
 def look_ahead(model: Model, values: Array) -> Array:

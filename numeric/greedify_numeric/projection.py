@@ -40,8 +40,11 @@ def least_squares(features: Array, mass: Array, target: Array) -> Fit:
     return projected_solution(features, mass, features, target)
 
 
-def projected_solution(features: Array, mass: Array, design: Array, target: Array) -> Fit:
-    """The θ of least norm with featuresᵀ · diag(mass) · (design·θ − target) = 0."""
+def projected_solution(features: Array, mass: Array, design: Array, target: Array, unit: float = 0) -> Fit:
+    """The θ of least norm with featuresᵀ · diag(mass) · (design·θ − target) = 0.
+
+    `unit` is the size of the terms that the target was summed from, which may have cancelled to 1e-16.
+    """
     tests = np.swapaxes(_test_vectors(features, mass), -1, -2)
     used = tests.any(axis=-1)
     target = np.where(mass > 0, target, 0)[..., None]
@@ -54,7 +57,8 @@ def projected_solution(features: Array, mass: Array, design: Array, target: Arra
     kept = singular > _NEGLIGIBLE
     along = (np.swapaxes(left, -1, -2) @ (tests @ target))[..., 0]
     weights = ((along * kept / np.where(kept, singular, 1))[..., None, :] @ right)[..., 0, :]
-    missed = (abs(along) * ~kept).max(axis=-1) > _SOLVED * (abs(tests) @ abs(target)).max(axis=(-1, -2))
+    tolerance = abs(tests) @ (_SOLVED * abs(target) + _NEGLIGIBLE * unit)
+    missed = (abs(along) * ~kept).max(axis=-1) > tolerance.max(axis=(-1, -2))
     least = np.where(np.arange(singular.shape[-1]) < used.sum(axis=-1, keepdims=True), singular, 1)
     return Fit(
         np.where((defined & ~missed)[..., None], weights, np.nan).astype(float),

@@ -39,6 +39,19 @@ def test_nearly_equal_features_are_reported():
     assert not approximate_policy_iteration("multiple").ill_conditioned
 
 
+def test_rewards_that_cancel_leave_a_singular_td_equation_solvable():
+    # With all weight on a, TD(0) asks for θ = 0.4·3 − 0.6·2 + θ.
+    states = {
+        "a": {"x": {"to": "b", "reward": 3}, "y": {"to": "b", "reward": -2}},
+        "b": {"go": {"to": "end"}},
+    }
+    problem = Problem(
+        states, aggregation=[["a", "b"]], weighting={"a": 1}, policy={"a": {"x": 0.4, "y": 0.6}}
+    )
+    assert Evaluation(problem).fit_values(0).weights == [0]
+    assert not Evaluation(problem.replace(policy={"a": "x"})).fit_values(0).exists
+
+
 def test_api_outcomes():
     cycle = approximate_policy_iteration("two-state-cycle", td=0)
     assert (cycle.outcome, cycle.period) == ("cycling", 2)

@@ -108,7 +108,7 @@ def groups_of(draw: st.DrawFn, states: list[str], limit: int) -> list[list[str]]
 
 @st.composite
 def features(draw: st.DrawFn, problem: Any, *, max_weights: int = 3) -> dict[str, list[int]]:
-    """Small whole-number vectors, of any rank, for `problem.replace(features=...)`. They shrink toward [1]."""
+    """Whole-number vectors of any rank, for `problem.replace(features=...)`. They shrink toward [1]."""
     parts.require_at_least(1, max_weights=max_weights)
     return _vectors(draw, list(load(problem).states), max_weights)
 

@@ -94,7 +94,7 @@ def _planted_rewards(draw: st.DrawFn, landscape: _Landscape) -> Array:
             corners = (-sign * hessian[:n, :n] for n in range(1, len(hessian) + 1))
             if all(fmpq_mat(corner.tolist()).det() > 0 for corner in corners):
                 return sign * rewards
-    reject()
+    return reject()
 
 
 class _Landscape:
