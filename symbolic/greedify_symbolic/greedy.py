@@ -36,6 +36,11 @@ class Lookahead:
         estimates = self.estimates[state]
         return add_multiple(add_multiple({}, ONE, estimates[action]), -ONE, estimates[rival])
 
+    def rivals(self, state: int, action: int) -> list[tuple[int, str]]:
+        """Each other action, with how the advantage over it compares with 0: a tie goes to the first listed."""
+        count = len(self.model.moves[state])
+        return [(rival, ">" if rival < action else ">=") for rival in range(count) if rival != action]
+
     def comparison(self, state: int, action: int, rival: int) -> tuple[int, int]:
         """The number of a plane, which many states may share, and the side of it where `action` is better."""
         key = (state, action, rival)
@@ -59,27 +64,28 @@ class Choice:
 
 
 class Greedy:
-    """The choices at one θ. It remembers signs, so it lasts no longer than the work that made it."""
+    """The choices at one θ, on whichever piece the space is visiting."""
 
     def __init__(
         self, lookahead: Lookahead, theta: Sequence[Scalar], space: Space, free: Sequence[Vector] = ()
     ) -> None:
         self._lookahead, self._point, self._space, self._free = lookahead, [*theta, ONE], space, free
-        self._signs: dict[int, int] = {}
-        self._loose: dict[int, bool] = {}
+        self._heights: dict[int, Scalar] = {}
+        self._slopes: dict[int, list[Scalar]] = {}
 
-    def _compare(self, state: int, action: int, rival: int) -> int:
+    def advantage(self, state: int, action: int, rival: int) -> Scalar:
+        """How much better `action` looks, up to a positive constant factor."""
         plane, side = self._lookahead.comparison(state, action, rival)
-        if plane not in self._signs:
-            self._signs[plane] = self._space.sign(dot(self._lookahead.planes[plane], self._point))
-        return side * self._signs[plane]
+        if plane not in self._heights:
+            self._heights[plane] = dot(self._lookahead.planes[plane], self._point)
+        return self._heights[plane] if side > 0 else -self._heights[plane]
 
     def _is_loose(self, state: int, action: int, rival: int) -> bool:
-        number, _ = self._lookahead.comparison(state, action, rival)
-        if number not in self._loose:
-            plane = self._lookahead.planes[number]
-            self._loose[number] = not all(self._space.is_zero(inner(plane, way)) for way in self._free)
-        return self._loose[number]
+        plane, _ = self._lookahead.comparison(state, action, rival)
+        if plane not in self._slopes:
+            slopes = (inner(direction, self._lookahead.planes[plane]) for direction in self._free)
+            self._slopes[plane] = [slope for slope in slopes if slope]
+        return not all(map(self._space.is_zero, self._slopes[plane]))
 
     def _actions(self, state: int) -> range:
         return range(len(self._lookahead.model.moves[state]))
@@ -87,7 +93,7 @@ class Greedy:
     def choice(self, state: int) -> Choice:
         best = [0]
         for action in self._actions(state)[1:]:
-            order = self._compare(state, action, best[0])
+            order = self._space.sign(self.advantage(state, action, best[0]))
             best = [action] if order > 0 else [*best, action] if order == 0 else best
         loose = bool(self._free) and any(self._is_loose(state, best[0], b) for b in self._actions(state))
         return Choice(tuple(best), loose)
@@ -99,8 +105,6 @@ class Greedy:
         return tuple(choice.actions[0] for choice in self.choices())
 
     def takes(self, state: int, action: int) -> bool:
-        """Whether the action is chosen, by the fewest questions: a tie goes to the action listed first."""
-        advantages = ((b, self._lookahead.advantage(state, action, b)) for b in self._actions(state))
-        return all(
-            self._space.holds(dot(gap, self._point), ">" if b < action else ">=") for b, gap in advantages
-        )
+        """Whether the action is chosen. It asks for fewer signs than `choice` does."""
+        rivals = self._lookahead.rivals(state, action)
+        return all(self._space.holds(self.advantage(state, action, b), relation) for b, relation in rivals)

@@ -21,6 +21,7 @@ from greedify_symbolic.scalars import (
     Poly,
     Quotient,
     Scalar,
+    content,
     evaluated,
     factors,
     parts,
@@ -164,20 +165,14 @@ def _split(polynomial: Poly, always: bool) -> tuple[fmpq, list[tuple[Poly, int]]
     if isinstance(polynomial := plain(polynomial), fmpq) or always or len(polynomial) <= _WORTH_FACTORING:
         constant, found = factors(polynomial)
     else:
-        constant = _content(polynomial)
+        constant = content(polynomial)
         found = [(polynomial / constant, 1)]
     signed = []
     for factor, exponent in found:
-        scale = _content(factor) * sign(terms(factor)[-1][1])
+        scale = content(factor) * sign(terms(factor)[-1][1])
         constant *= scale**exponent
         signed.append((factor / scale, exponent))
     return fmpq(constant), sorted(signed, key=lambda pair: len(terms(pair[0])))
-
-
-def _content(polynomial: Poly) -> fmpq:
-    if isinstance(polynomial, fmpq_poly):
-        return fmpq(polynomial.numer().content(), polynomial.denom())
-    return _content(fmpq_poly(polynomial.coeffs()))
 
 
 def _factors(constant: fmpz, powers: Iterable[tuple[Poly, int]], names: Sequence[str]) -> list[str]:
@@ -227,7 +222,7 @@ class Relation:
         if sum(found[0][0]) == 1 and not any(any(exponents) for exponents, _ in found[1:]):
             constant = found[1][1] if found[1:] else ZERO
             return Relation(Exact((polynomial - constant) / lead, names), relation, Exact(-constant / lead))
-        primitive = polynomial / (_content(polynomial) * sign(lead))
+        primitive = polynomial / (content(polynomial) * sign(lead))
         return Relation(Exact(primitive, names, factored=True), relation, Exact(ZERO))
 
     def __str__(self) -> str:
@@ -246,6 +241,7 @@ class Where:
     """A condition on the parameters: all the relations of some clause hold."""
 
     clauses: tuple[tuple[Relation, ...], ...]
+    negated: bool = False
 
     @staticmethod
     def all_of(relations: Iterable[Relation]) -> Where:
@@ -255,14 +251,19 @@ class Where:
     def any_of(conditions: Iterable[Where]) -> Where:
         return Where(tuple(clause for condition in conditions for clause in condition.clauses))
 
+    @staticmethod
+    def none_of(conditions: Iterable[Where]) -> Where:
+        clauses = Where.any_of(conditions).clauses
+        return Where(clauses, negated=True) if clauses else Where.all_of([])
+
     @property
     def always(self) -> bool:
-        return () in self.clauses
+        return () in self.clauses and not self.negated
 
     def __str__(self) -> str:
         if self.always or not self.clauses:
             return "always" if self.always else "never"
-        return ", or ".join(map(_clause, self.clauses))
+        return "except where " * self.negated + ", or ".join(map(_clause, self.clauses))
 
     __repr__ = __str__
 
@@ -270,7 +271,8 @@ class Where:
     def source(self) -> str:
         """Text that SymPy reads."""
         clauses = [_connected(" & ", [r.source for r in clause], "True") for clause in self.clauses]
-        return "True" if self.always else _connected(" | ", clauses, "False")
+        text = "True" if self.always else _connected(" | ", clauses, "False")
+        return f"Not({text})" if self.negated else text
 
     def to_sympy(self) -> Any:
         from greedify_symbolic.to_sympy import condition

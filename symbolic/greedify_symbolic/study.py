@@ -15,7 +15,7 @@ from greedify_symbolic.spaces import space_of
 
 
 class Study:
-    """Each method answers for the piece that `space` is visiting: call it from `space.sweep` or `space.generic`.
+    """Each method answers for the piece that `space` is visiting, inside `space.sweep` or `space.generic`.
 
     Without parameters there is one piece, and methods may be called directly.
     """
@@ -47,8 +47,13 @@ class Study:
             ("fit", method), lambda: fit(self.evaluation(method.epsilon), method, self.space)
         )
 
-    def greedy(self, found: Fit, critic: str) -> Greedy:
-        assert found.theta is not None
+    def greedy(self, method: Method) -> Greedy | None:
+        """At the fit of the problem's own policy, if there is one."""
+        return self.space.recall(("greedy", method), lambda: self.greedy_at(self.fit(method), method.critic))
+
+    def greedy_at(self, found: Fit, critic: str) -> Greedy | None:
+        if found.theta is None:
+            return None
         return Greedy(self.lookahead(critic), found.theta, self.space, found.free)
 
 

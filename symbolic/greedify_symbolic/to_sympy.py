@@ -34,11 +34,11 @@ def condition(where: Where) -> Any:
         sympy.And(*(sympy.Rel(expression(r.left), expression(r.right), r.relation) for r in clause))
         for clause in where.clauses
     )
-    return sympy.Or(*clauses)
+    return sympy.Not(sympy.Or(*clauses)) if where.negated else sympy.Or(*clauses)
 
 
 def column(entries: Sequence[Exact]) -> Any:
-    return sympy.ImmutableMatrix(len(entries), 1, [*map(expression, entries)])
+    return sympy.Matrix(len(entries), 1, [*map(expression, entries)])
 
 
 def _number(value: fmpq) -> Any:

@@ -12,7 +12,7 @@ from flint import fmpq
 from greedify_core.ranges import Range
 from greedify_symbolic.algebraic import Real, sign
 from greedify_symbolic.printing import Exact, Where
-from greedify_symbolic.scalars import Ring, Scalar, is_scalar, parts, plain
+from greedify_symbolic.scalars import Poly, Ring, Scalar, gcd, is_scalar, parts, plain
 
 T = TypeVar("T")
 Signs: TypeAlias = frozenset[int]
@@ -71,6 +71,10 @@ class Space(ABC):
         """What a parameter equals on the current piece."""
 
     @abstractmethod
+    def substituted(self, polynomial: Poly) -> Poly:
+        """The same value on the current piece, without the parameters that the piece fixes."""
+
+    @abstractmethod
     def recall(self, key: Hashable, work: Callable[[], T]) -> T:
         """`work()`, reused wherever its signs are the same. It asks for all of them before it returns."""
 
@@ -83,21 +87,24 @@ class Space(ABC):
 
     @abstractmethod
     def generic(self, work: Callable[[], T]) -> T:
-        """The result almost everywhere of work that only tests for zero, or of any work without parameters."""
+        """The result, almost everywhere, of work that only tests for zero."""
 
 
-def agree(first: Any, second: Any, is_zero: Callable[[Scalar], bool]) -> bool:
+def agree(
+    first: Any, second: Any, is_zero: Callable[[Poly], bool], substituted: Callable[[Poly], Poly] = plain
+) -> bool:
     """Whether two nests of tuples and dataclasses are equal on a piece where the second is defined."""
     if first is second:
         return True
     if is_scalar(first) and is_scalar(second):
         if first == second:
             return True
-        (a, b), (c, d) = parts(first), parts(second)
-        return not is_zero(b) and is_zero(a * d - c * b)
-    if isinstance(first, tuple) and isinstance(second, tuple):
-        return len(first) == len(second) and all(agree(*pair, is_zero) for pair in zip(first, second))
+        a, b, c, d = map(substituted, (*parts(first), *parts(second)))
+        return bool(b) and not is_zero(b / gcd(b, d)) and is_zero(a * d - c * b)
     if is_dataclass(first) and type(first) is type(second):
         compared = [field.name for field in fields(first) if field.compare]
-        return all(agree(getattr(first, name), getattr(second, name), is_zero) for name in compared)
+        first, second = (tuple(getattr(nest, name) for name in compared) for nest in (first, second))
+    if isinstance(first, tuple) and isinstance(second, tuple):
+        pairs = zip(first, second)
+        return len(first) == len(second) and all(agree(a, b, is_zero, substituted) for a, b in pairs)
     return type(first) is type(second) and first == second

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_mpoly
@@ -18,7 +18,7 @@ from greedify_core.errors import LimitError
 from greedify_core.ranges import Range
 from greedify_symbolic.algebraic import Real, between, sign
 from greedify_symbolic.printing import Exact, Relation, Where
-from greedify_symbolic.scalars import Poly, Scalar, divide, factors, parts, plain, rational
+from greedify_symbolic.scalars import Poly, Scalar, factors, parts, plain, rational
 from greedify_symbolic.spaces.base import ANY_SIGN, SIGNS, Signs, Space, T
 
 MAX_PIECES = 2_000
@@ -55,10 +55,14 @@ class Patch:
             others = kept[:position] + kept[position + 1 :]
             if is_empty([*others, (polynomial, ANY_SIGN - allowed)], self.ranges):
                 kept = others
+        return replace(self, constraints=tuple(kept)).where_in_full()
+
+    def where_in_full(self) -> Where:
+        """With even those conditions that follow from the others."""
         relations = {allowed: relation for relation, allowed in SIGNS.items()}
         return Where.all_of(
             Relation.with_zero(polynomial, relations[allowed], tuple(self.ranges))
-            for polynomial, allowed in kept
+            for polynomial, allowed in self.constraints
         )
 
 
@@ -108,17 +112,13 @@ class Box(Space):
     def parameter(self, name: str) -> Scalar:
         return plain(self._images[self.ring.names.index(name)])
 
-    def reduced(self, scalar: Scalar) -> Scalar:
-        """The same value on the current piece, without the parameters that its equations remove."""
-        return divide(*map(self._substituted, parts(scalar)))
-
-    def _substituted(self, polynomial: Poly) -> Poly:
+    def substituted(self, polynomial: Poly) -> Poly:
         if isinstance(polynomial, fmpq) or self._images is self.ring.generators:
             return plain(polynomial)
         return plain(polynomial.compose(*self._images))
 
     def _holds(self, scalar: Scalar, allowed: Signs) -> bool:
-        top, bottom = map(self._substituted, parts(scalar))
+        top, bottom = map(self.substituted, parts(scalar))
         if allowed in (SIGNS["=="], SIGNS["!="]):
             is_zero = not top or any(self._ask(_question(f, SIGNS["=="])) for f, _ in factors(top)[1])
             return is_zero == (0 in allowed)

@@ -18,7 +18,7 @@ from greedify_core.errors import LimitError
 from greedify_core.ranges import Range
 from greedify_symbolic.algebraic import Real, between, minimal, real_roots, sign
 from greedify_symbolic.printing import Exact, Relation, Where
-from greedify_symbolic.scalars import Poly, Scalar, parts, rational
+from greedify_symbolic.scalars import Poly, Scalar, evaluated, parts, rational
 from greedify_symbolic.spaces.base import SIGNS, Signs, Space, T, agree
 
 MAX_PIECES = 20_000
@@ -120,6 +120,10 @@ class Line(Space):
             self._stop = (0, number, _AFTER)
             return number
         return self.ring.generators[0]
+
+    def substituted(self, polynomial: Poly) -> Poly:
+        value = self.parameter(self._name)
+        return evaluated(polynomial, [value]) if isinstance(value, fmpq) else polynomial
 
     def recall(self, key: Hashable, work: Callable[[], T]) -> T:
         known = self._memory.setdefault(key, [])

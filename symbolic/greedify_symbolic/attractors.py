@@ -1,0 +1,157 @@
+"""Where API and AVI end up, and the pathologies that follow.
+
+Every policy after the first is representable, so API is a function on the cells of θ, and its
+attractors are that function's cycles. AVI is affine on each cell.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from greedify_core import progress
+from greedify_symbolic.cells import Cell
+from greedify_symbolic.cones import Cone
+from greedify_symbolic.greedy import Choice, Greedy
+from greedify_symbolic.iteration import Iteration, Step
+from greedify_symbolic.model import Table
+from greedify_symbolic.scalars import Scalar
+from greedify_symbolic.spaces.base import Space
+
+
+@dataclass(frozen=True)
+class AviFixedPoint:
+    table: Table
+    theta: tuple[Scalar, ...]
+    expected_return: Scalar | None
+    unique: bool
+    """False where it stands for a continuum of fixed points in its cell."""
+    choices: tuple[Choice, ...] = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Attractors:
+    """Two compare equal when their attractors, dead ends and pathologies are the same."""
+
+    fixed_points: tuple[Step, ...]
+    cycles: tuple[tuple[Step, ...], ...]
+    improper: tuple[Step, ...]
+    no_fit: tuple[Step, ...]
+    pathologies: tuple[str, ...]
+    avi: tuple[AviFixedPoint, ...]
+    by_least_norm: tuple[str, ...] = field(compare=False)
+    """The pathologies that rest on choosing the least-norm fit."""
+    best: Scalar | None = field(compare=False)
+    worst: Scalar | None = field(compare=False)
+    """The extreme returns of the representable policies."""
+    steps: tuple[Step, ...] = field(compare=False)
+    """Every representable policy."""
+
+
+def attractors(iteration: Iteration, *, with_avi: bool = True) -> Attractors:
+    space, cells = iteration.space, iteration.cells()
+    steps, avi = {}, []
+    for count, cell in enumerate(cells):
+        progress.report("policies evaluated", count, len(cells))
+        steps[cell.table] = iteration.api_step(cell.table)
+        if with_avi and (point := avi_fixed_point(iteration, cell)):
+            avi.append(point)
+    loops = _cycles(steps)
+    returns = [step.expected_return for step in steps.values() if step.expected_return is not None]
+    best, worst = (_extreme(returns, relation, space) for relation in "><")
+    everything = [*steps.values()]
+    found = _pathologies(everything, loops, best, worst, space)
+    sure = _pathologies(everything, [loop for loop in loops if _is_firm(loop)], best, worst, space)
+    sure = tuple(name for name in sure if name != "worst-case" or _is_firm(everything))
+    return Attractors(
+        fixed_points=tuple(loop[0] for loop in loops if len(loop) == 1),
+        cycles=tuple(loop for loop in loops if len(loop) > 1),
+        improper=tuple(step for step in everything if step.outcome == "improper"),
+        no_fit=tuple(step for step in everything if step.outcome == "no-fit"),
+        pathologies=found,
+        avi=tuple(avi),
+        by_least_norm=tuple(name for name in found if name not in sure),
+        best=best,
+        worst=worst,
+        steps=tuple(everything),
+    )
+
+
+def _is_firm(steps: Sequence[Step]) -> bool:
+    return not any(step.by_least_norm for step in steps)
+
+
+def _cycles(steps: dict[Table, Step]) -> list[tuple[Step, ...]]:
+    """Each cycle starts from its least table, and they come in that order."""
+    seen: set[Table] = set()
+    loops = []
+    for start in steps:
+        path: list[Table] = []
+        table: Table | None = start
+        while table is not None and table not in seen:
+            seen.add(table)
+            path.append(table)
+            table = steps[table].successor
+        if table in path:
+            loop = path[path.index(table) :]
+            first = loop.index(min(loop))
+            loops.append(loop[first:] + loop[:first])
+    return [tuple(steps[table] for table in loop) for loop in sorted(loops)]
+
+
+def _extreme(values: Sequence[Scalar], relation: str, space: Space) -> Scalar | None:
+    distinct = list({id(value): value for value in values}.values())
+    leader = distinct[0] if distinct else None
+    for value in distinct[1:]:
+        if space.holds(value - leader, relation):
+            leader = value
+    return leader
+
+
+def _pathologies(
+    steps: Sequence[Step], loops: Sequence[Sequence[Step]], best: Scalar, worst: Scalar, space: Space
+) -> tuple[str, ...]:
+    returns = [step.expected_return for loop in loops for step in loop]
+    suboptimal = any(value is not None and space.holds(value - best, "<") for value in returns)
+    verdicts = {
+        "oscillation": any(len(loop) > 1 for loop in loops),
+        "multiple-fixed-points": sum(len(loop) == 1 for loop in loops) > 1,
+        "suboptimal": suboptimal,
+        "worst-case": suboptimal
+        and all(step.successor is not None for step in steps)
+        and all(value is not None and space.holds(value - worst, "<=") for value in returns),
+    }
+    return tuple(name for name, holds in verdicts.items() if holds)
+
+
+def avi_fixed_point(iteration: Iteration, cell: Cell) -> AviFixedPoint | None:
+    """The θ in a cell that AVI leaves unchanged: none, one, or a convex set, of which one is shown."""
+    space, table = iteration.space, cell.table
+
+    def greedy_at(theta: Sequence[Scalar]) -> Greedy:
+        lookahead = iteration.study.lookahead(iteration.method.critic)
+        return Greedy(lookahead, theta, space, iteration.backup(table).unseen)
+
+    def work() -> AviFixedPoint | None:
+        solutions = iteration.backup_fixed_points(table)
+        if solutions is None:
+            return None
+        theta, unique = solutions.point, True
+        greedy = greedy_at(theta)
+        inside = all(greedy.takes(state, action) for state, action in enumerate(table))
+        if solutions.free:
+            # Asking for the cells again ties this result to the piece on which the cone is right.
+            iteration.cells()
+            cone: Cone | None = cell.cone
+            for equation in iteration.backup(table).fixed_point_equations():
+                cone = cone and cone.on(equation, space)
+            if cone is None:
+                return None
+            theta, unique = theta if inside else cone.inside(), cone.is_point
+        elif not inside:
+            return None
+        return AviFixedPoint(
+            table, theta, iteration.expected_return(table), unique, tuple(greedy_at(theta).choices())
+        )
+
+    return space.recall(("avi", iteration.method, table), work)

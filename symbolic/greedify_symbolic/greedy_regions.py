@@ -1,0 +1,104 @@
+"""Which action is greedy at the fitted weights, as the parameters vary."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from flint import fmpq
+
+from greedify_core.method import Method
+from greedify_symbolic.algebraic import sign
+from greedify_symbolic.fit import Outcome
+from greedify_symbolic.greedy import Choice, Greedy
+from greedify_symbolic.printing import Relation, Where
+from greedify_symbolic.scalars import ONE, Poly, Scalar, factors, parts, plain
+from greedify_symbolic.spaces.base import ANY_SIGN, SIGNS, Signs
+from greedify_symbolic.spaces.box import is_empty
+from greedify_symbolic.spaces.line import Interval, merged
+from greedify_symbolic.study import Study
+
+_WORTH_SIMPLIFYING = 300
+"""The most terms of a factor whose sign is looked into."""
+_NO_CHOICE = Choice((), False)
+
+
+@dataclass(frozen=True)
+class GreedyInterval:
+    interval: Interval
+    actions: tuple[int, ...]
+    """All that tie for the best, or none where there is no θ*."""
+    outcome: Outcome
+    by_least_norm: tuple[Interval, ...]
+    """Where in it the choice rests on taking the least-norm fit."""
+
+
+def choice_here(study: Study, method: Method, state: int) -> tuple[Choice, Outcome]:
+    greedy = study.greedy(method)
+    return greedy.choice(state) if greedy else _NO_CHOICE, study.fit(method).outcome
+
+
+def partition(study: Study, method: Method, state: int) -> list[GreedyInterval]:
+    """The range of the only parameter, split where a state's greedy actions change."""
+    pieces = study.space.sweep(lambda: choice_here(study, method, state))
+    found = []
+    for stretch in merged(pieces, key=lambda result: (result[0].actions, result[1])):
+        loose = merged((interval, None) for interval, (choice, _) in stretch.pieces if choice.by_least_norm)
+        choice, outcome = stretch.result
+        found.append(
+            GreedyInterval(stretch.interval, choice.actions, outcome, tuple(s.interval for s in loose))
+        )
+    return found
+
+
+class Conditions:
+    """With several parameters: when each action is chosen, wherever a formula for θ* holds."""
+
+    def __init__(self, study: Study, critic: str) -> None:
+        self._space = study.space
+        self._lookahead = study.space.generic(lambda: study.lookahead(critic))
+        self._polynomials: dict[str, Poly] = {}
+        self._is_impossible = cache(self._proved_impossible)
+
+    def of(self, theta: Sequence[Scalar]) -> list[list[Where]]:
+        """By state and action."""
+        greedy = Greedy(self._lookahead, theta, self._space)
+        moves = self._lookahead.model.moves
+        return [[self._condition(greedy, s, a) for a in range(len(moves[s]))] for s in range(len(moves))]
+
+    def _condition(self, greedy: Greedy, state: int, action: int) -> Where:
+        relations = []
+        for rival, relation in self._lookahead.rivals(state, action):
+            product = self._deciding_part(greedy.advantage(state, action, rival))
+            if self._never(product, SIGNS[relation]):
+                return Where(())
+            if not self._never(product, ANY_SIGN - SIGNS[relation]):
+                relations.append(Relation.with_zero(product, relation, self._space.ring.names))
+        return Where.all_of({str(relation): relation for relation in relations}.values())
+
+    def _deciding_part(self, advantage: Scalar) -> Poly:
+        """A polynomial of the same sign, without the factors whose sign is fixed."""
+        product = ONE
+        # A factor of the bottom is not 0 where the formula holds, so it may touch 0 elsewhere.
+        for polynomial, relations in zip(parts(advantage), (("<=", ">="), ("<", ">"))):
+            constant, found = factors(polynomial)
+            product = product * sign(constant)
+            for factor, exponent in found:
+                if self._never(factor, SIGNS[relations[0]]):
+                    continue
+                if self._never(factor, SIGNS[relations[1]]):
+                    factor = -ONE
+                product = product * factor ** (exponent if relations[0] == "<=" else exponent % 2)
+        return plain(product)
+
+    def _never(self, polynomial: Poly, allowed: Signs) -> bool:
+        if isinstance(polynomial, fmpq):
+            return sign(polynomial) not in allowed
+        if len(polynomial) > _WORTH_SIMPLIFYING:
+            return False
+        self._polynomials[key := str(polynomial)] = polynomial
+        return self._is_impossible(key, allowed)
+
+    def _proved_impossible(self, key: str, allowed: Signs) -> bool:
+        return is_empty([(self._polynomials[key], allowed)], self._space.ranges)
