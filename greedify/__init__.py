@@ -7,11 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from greedify.analyses.check import check as check
+    from greedify.analyses.derive import derive as derive
     from greedify.analyses.export import export as export
     from greedify.analyses.export import to_arrays as to_arrays
     from greedify.analyses.export import to_prism as to_prism
     from greedify.analyses.falsify import falsify as falsify
     from greedify.analyses.gallery import gallery as gallery
+    from greedify.analyses.learn import learn as learn
+    from greedify.analyses.trace import trace as trace
     from greedify_core.errors import GreedifyError as GreedifyError
     from greedify_core.errors import InputError as InputError
     from greedify_core.errors import LimitError as LimitError
@@ -31,7 +35,11 @@ _HOMES = {
     "falsify": "greedify.analyses.falsify",
     "from_arrays": "greedify_core.formats.arrays",
     "from_gymnasium": "greedify_core.formats.environments",
+    "check": "greedify.analyses.check",
+    "derive": "greedify.analyses.derive",
+    "trace": "greedify.analyses.trace",
     "gallery": "greedify.analyses.gallery",
+    "learn": "greedify.analyses.learn",
     "load": "greedify_core.loading",
     "loads": "greedify_core.loading",
     "statement": "greedify_properties.statements.statement",

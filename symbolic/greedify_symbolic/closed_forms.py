@@ -6,12 +6,13 @@ ending. Each such piece is solved on its own, and is exceptional if its answer i
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from greedify_core.errors import LimitError
 from greedify_core.method import Method
-from greedify_symbolic.fit import Outcome
+from greedify_symbolic.fit import Fit
 from greedify_symbolic.scalars import Scalar
 from greedify_symbolic.spaces.base import Piece, agree
 from greedify_symbolic.spaces.box import Patch
@@ -27,9 +28,11 @@ class Forms:
     values: tuple[Scalar | None, ...]
     weighting: tuple[Scalar, ...]
     expected_return: Scalar | None
-    theta: tuple[Scalar, ...] | None
-    unique: bool
-    outcome: Outcome
+    fit: Fit
+
+    def by_name(self) -> dict[str, Any]:
+        own = {"values": self.values, "weighting": self.weighting, "expected_return": self.expected_return}
+        return own | {"theta": self.fit.theta, "unique": self.fit.unique, "outcome": self.fit.outcome}
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,13 @@ class Exceptional:
     piece: Piece
     forms: Forms
     differing: tuple[str, ...]
-    """The fields of `forms` for which the generic formula is wrong."""
+    """The names in `forms` for which the generic formula is wrong."""
 
 
 def forms(study: Study, method: Method) -> Forms:
     evaluation, fit = study.evaluation(method.epsilon), study.fit(method)
     values, weighting = evaluation.values, evaluation.weighting
-    return Forms(values, weighting, evaluation.expected_return, fit.theta, fit.unique, fit.outcome)
+    return Forms(values, weighting, evaluation.expected_return, fit)
 
 
 def generic_piece(study: Study, method: Method) -> Patch:
@@ -61,13 +64,11 @@ def exceptions(study: Study, method: Method, most_cases: int = MAX_CASES) -> lis
     # Two conditions, such as p ≠ 0 and p ≠ 1, make three cases.
     if len(space.ranges) > 1 and 3 ** (len(generic_piece(study, method).constraints) // 2) > most_cases:
         raise too_many
-    generic = space.generic(lambda: forms(study, method))
+    generic = space.generic(lambda: forms(study, method)).by_name()
 
     def work() -> tuple[Forms, tuple[str, ...]]:
         here = forms(study, method)
-        pairs = (
-            (field.name, getattr(generic, field.name), getattr(here, field.name)) for field in fields(Forms)
-        )
+        pairs = ((name, generic[name], value) for name, value in here.by_name().items())
         return here, tuple(name for name, a, b in pairs if not agree(a, b, space.is_zero, space.substituted))
 
     pieces = list(islice(space.sweep(work), most_cases + 1 if len(space.ranges) > 1 else None))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -80,12 +80,14 @@ class Greedy:
             self._heights[plane] = dot(self._lookahead.planes[plane], self._point)
         return self._heights[plane] if side > 0 else -self._heights[plane]
 
-    def _is_loose(self, state: int, action: int, rival: int) -> bool:
-        plane, _ = self._lookahead.comparison(state, action, rival)
-        if plane not in self._slopes:
-            slopes = (inner(direction, self._lookahead.planes[plane]) for direction in self._free)
-            self._slopes[plane] = [slope for slope in slopes if slope]
-        return not all(map(self._space.is_zero, self._slopes[plane]))
+    def slopes(self, state: int, action: int) -> Iterator[Scalar]:
+        """How fast its advantages change along the directions that fit as well."""
+        for rival in self._actions(state) if self._free else ():
+            plane, _ = self._lookahead.comparison(state, action, rival)
+            if plane not in self._slopes:
+                slopes = (inner(direction, self._lookahead.planes[plane]) for direction in self._free)
+                self._slopes[plane] = [slope for slope in slopes if slope]
+            yield from self._slopes[plane]
 
     def _actions(self, state: int) -> range:
         return range(len(self._lookahead.model.moves[state]))
@@ -95,8 +97,7 @@ class Greedy:
         for action in self._actions(state)[1:]:
             order = self._space.sign(self.advantage(state, action, best[0]))
             best = [action] if order > 0 else [*best, action] if order == 0 else best
-        loose = bool(self._free) and any(self._is_loose(state, best[0], b) for b in self._actions(state))
-        return Choice(tuple(best), loose)
+        return Choice(tuple(best), not all(map(self._space.is_zero, self.slopes(state, best[0]))))
 
     def choices(self) -> list[Choice]:
         return [*map(self.choice, range(len(self._lookahead.model.moves)))]

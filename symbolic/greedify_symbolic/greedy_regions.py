@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -10,7 +9,7 @@ from flint import fmpq
 
 from greedify_core.method import Method
 from greedify_symbolic.algebraic import sign
-from greedify_symbolic.fit import Outcome
+from greedify_symbolic.fit import Fit, Outcome
 from greedify_symbolic.greedy import Choice, Greedy
 from greedify_symbolic.printing import Relation, Where
 from greedify_symbolic.scalars import ONE, Poly, Scalar, factors, parts, plain
@@ -61,11 +60,14 @@ class Conditions:
         self._polynomials: dict[str, Poly] = {}
         self._is_impossible = cache(self._proved_impossible)
 
-    def of(self, theta: Sequence[Scalar]) -> list[list[Where]]:
-        """By state and action."""
-        greedy = Greedy(self._lookahead, theta, self._space)
-        moves = self._lookahead.model.moves
-        return [[self._condition(greedy, s, a) for a in range(len(moves[s]))] for s in range(len(moves))]
+    def of(self, fit: Fit) -> list[list[tuple[Where, bool]]]:
+        """By state and action, each with whether it may rest on taking the least-norm fit."""
+        assert fit.theta is not None
+        greedy = Greedy(self._lookahead, fit.theta, self._space, fit.free)
+        return [
+            [(self._condition(greedy, state, a), any(greedy.slopes(state, a))) for a in range(len(moves))]
+            for state, moves in enumerate(self._lookahead.model.moves)
+        ]
 
     def _condition(self, greedy: Greedy, state: int, action: int) -> Where:
         relations = []

@@ -1,0 +1,166 @@
+"""The main job: closed forms, thresholds, attractors, pathologies and claims."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from greedify.analyses.attractors import Api, Avi, Region, Representable, Survey, survey
+from greedify.analyses.conventions import about
+from greedify.analyses.derive import Derivation
+from greedify.analyses.parts import Skipped, attempt
+from greedify.analyses.result import DONE, REFUTED, UNDECIDED, ProblemSource, Result, problem_at
+from greedify.analyses.values import as_source
+from greedify.report.blocks import Block
+from greedify_core.claim import Claim
+from greedify_core.deadline import Deadline
+from greedify_core.errors import LimitError, TimeLimitError
+from greedify_core.method import Method
+from greedify_core.problem import Problem
+from greedify_properties.claims import Decision, decide
+from greedify_symbolic.printing import Exact
+from greedify_symbolic.study import Studies
+
+_MOST_CASES = 30
+"""Fewer than `derive` allows, since no verdict depends on them."""
+
+
+@dataclass(frozen=True, repr=False)
+class CheckedClaim:
+    claim: Claim
+    decision: Decision
+
+    @property
+    def verdict(self) -> str:
+        """proved, refuted or undecided."""
+        return self.decision.verdict
+
+    @property
+    def reason(self) -> str:
+        return self.decision.reason
+
+    @property
+    def exact_witness(self) -> dict[str, Exact] | None:
+        point = self.decision.witness
+        return None if point is None else {name: Exact(value) for name, value in point.items()}
+
+    @property
+    def witness(self) -> dict[str, Any] | None:
+        """For a refuted claim, the value of each parameter by name."""
+        point = self.exact_witness
+        return None if point is None else {name: value.to_sympy() for name, value in point.items()}
+
+    def to_dict(self) -> dict[str, Any]:
+        point = self.exact_witness
+        return {
+            "claim": str(self.claim),
+            "verdict": self.verdict,
+            "witness": None if point is None else {name: value.source for name, value in point.items()},
+            "reason": self.reason or None,
+            "evidence": {name: as_source(value) for name, value in self.decision.evidence.items()},
+        }
+
+    def __repr__(self) -> str:
+        return f"<{self.verdict}: {self.claim}>"
+
+
+@dataclass(frozen=True, repr=False)
+class Check(Result):
+    """A part that was skipped is None, and so are `api`, `avi` and `pathologies` where there are `regions`."""
+
+    problem: Problem
+    method: Method
+    derivation: Derivation | None
+    survey: Survey
+    claims: tuple[CheckedClaim, ...]
+    skipped: tuple[Skipped, ...]
+
+    @property
+    def api(self) -> Api | None:
+        return self.survey.outcomes.api if self.survey.outcomes else None
+
+    @property
+    def avi(self) -> Avi | None:
+        return self.survey.outcomes.avi if self.survey.outcomes else None
+
+    @property
+    def pathologies(self) -> list[str] | None:
+        return [*self.survey.outcomes.pathologies] if self.survey.outcomes else None
+
+    @property
+    def representable(self) -> Representable | None:
+        return self.survey.representable
+
+    @property
+    def regions(self) -> tuple[Region, ...] | None:
+        return self.survey.regions
+
+    @property
+    def exit_code(self) -> int:
+        verdicts = {claim.verdict for claim in self.claims}
+        if "refuted" in verdicts:
+            return REFUTED
+        unfinished = "undecided" in verdicts if verdicts else self.api is None and self.regions is None
+        return UNDECIDED if unfinished else DONE
+
+    def report(self) -> list[Block]:
+        from greedify.report.check import check_report
+
+        return check_report(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        outcomes = self.survey.outcomes
+        return about(self.problem, self.method) | {
+            "closed_forms": self.derivation and self.derivation.parts_to_dict(),
+            **(
+                outcomes.to_dict() if outcomes else dict.fromkeys(["api", "avi", "pathologies", "least_norm"])
+            ),
+            "representable": self.representable and self.representable.to_dict(),
+            "regions": self.regions and [region.to_dict() for region in self.regions],
+            "claims": [claim.to_dict() for claim in self.claims],
+            "skipped": [part.to_dict() for part in self.skipped],
+        }
+
+
+def check(
+    problem: ProblemSource,
+    *,
+    at: Mapping[Any, Any] | None = None,
+    td: Any = None,
+    critic: str = "v",
+    epsilon: Any = None,
+    timeout: float | None = None,
+) -> Check:
+    """Derive the closed forms, find every attractor and pathology, and prove or refute the problem's claims.
+
+    >>> check("worst-case").pathologies
+    ['suboptimal', 'worst-case']
+
+    A part that is too large, or not done within `timeout` seconds, is listed in `skipped`.
+    """
+    method, deadline = Method().changed(td=td, critic=critic, epsilon=epsilon), Deadline(timeout)
+    fixed = problem_at(problem, at)
+    studies = Studies(fixed)
+    # The parts that decide the exit code come first, and each leaves time for the rest.
+    claims = tuple(_checked(claim, studies, method, deadline) for claim in fixed.claims)
+    found = attempt("attractors", lambda: survey(studies.over(fixed.model_parameters), method), deadline, 0.7)
+    skipped = [found] if isinstance(found, Skipped) else []
+    derivation: Derivation | None
+    try:
+        derivation = Derivation(studies.over(fixed.used_parameters), method, deadline, _MOST_CASES)
+        skipped += derivation.skipped
+    except LimitError as error:
+        derivation = None
+        skipped.append(Skipped("closed forms", str(error), isinstance(error, TimeLimitError)))
+    return Check(
+        fixed, method, derivation, Survey() if isinstance(found, Skipped) else found, claims, (*skipped,)
+    )
+
+
+def _checked(claim: Claim, studies: Studies, method: Method, deadline: Deadline) -> CheckedClaim:
+    decision = attempt("claim", partial(decide, claim, studies, method), deadline, share=0.6)
+    if isinstance(decision, Skipped):
+        decision = Decision("undecided", reason=decision.reason)
+    return CheckedClaim(claim, decision)

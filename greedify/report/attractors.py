@@ -1,0 +1,146 @@
+"""The report of attractors and pathologies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from greedify.analyses.attractors import Iterate, Outcomes, Region, Representable, Survey
+from greedify.report.blocks import Block, Cell, Heading, Line, Marked, Math, Span, Table, separated
+from greedify.report.derivation import LEAST_NORM
+from greedify.report.exact import BRIEF
+from greedify.report.framing import counted, listed
+from greedify_core.claim import PATHOLOGIES
+from greedify_core.problem import Problem
+from greedify_symbolic.printing import Where
+from greedify_symbolic.spaces.line import merged
+
+THETA = Math.symbol("θ", r"\theta")
+_MOST_STATES = 5
+_MOST_ROWS = 12
+_MOST_REGIONS = 8
+
+
+def survey_blocks(problem: Problem, survey: Survey) -> list[Block]:
+    if survey.regions:
+        return _region_blocks(problem, survey.regions)
+    if survey.outcomes is None or survey.representable is None:
+        return []
+    blocks = [Heading("Attractors"), *_outcome_blocks(problem, survey.outcomes)]
+    return [*blocks, Line(_representable(survey.representable)), _pathology_line(survey.outcomes)]
+
+
+def policy_writer(problem: Problem, iterates: Sequence[Iterate]) -> Callable[[Iterate], str]:
+    """Where many states have a choice, it names the first few in which the policies differ."""
+    deciding = [state for state, actions in zip(problem.states, problem.actions) if len(actions) > 1]
+    shown = deciding
+    if len(deciding) > _MOST_STATES:
+        shown = sorted(deciding, key=lambda state: len({x.policy[state] for x in iterates}) < 2)[
+            :_MOST_STATES
+        ]
+
+    def write(iterate: Iterate) -> str:
+        choices = [f"{state}: {iterate.policy[state]}" for state in shown]
+        return ", ".join(choices + ["..."] * (len(shown) < len(deciding))) or "the only one"
+
+    return write
+
+
+def remarks(iterate: Iterate) -> list[str]:
+    found = [f"tie at {listed([*iterate.ties], 3)}"] if iterate.ties else []
+    return found + [f"least-norm fit decides {listed(iterate.least_norm, 3)}"] * bool(iterate.least_norm)
+
+
+def _outcome_blocks(problem: Problem, outcomes: Outcomes) -> list[Block]:
+    api, avi = outcomes.api, outcomes.avi.fixed_points
+    shared = {_identity(x) for x in api.fixed_points} & {_identity(x) for x in avi if x.unique}
+    groups = [
+        *(
+            ("API and AVI fixed point" if _identity(x) in shared else "API fixed point", [x])
+            for x in api.fixed_points
+        ),
+        *((f"API cycle of {len(cycle)}", cycle) for cycle in api.cycles),
+        *(
+            ("AVI fixed point" if x.unique else "AVI continuum, through", [x])
+            for x in avi
+            if _identity(x) not in shared
+        ),
+    ]
+    entries = [("" if i else label, x) for label, group in groups for i, x in enumerate(group)]
+    policy = policy_writer(problem, [x for _, x in entries])
+    rows: list[list[Cell]] = [
+        [
+            label,
+            policy(x),
+            BRIEF.vector(x.exact_theta),
+            BRIEF.value(x.exact_return),
+            Marked("; ".join(remarks(x)), "warning"),
+        ]
+        for label, x in entries[:_MOST_ROWS]
+    ]
+    api_counts = f"{counted(len(api.fixed_points), 'fixed point')} and {counted(len(api.cycles), 'cycle')}"
+    avi_count = (
+        counted(len(avi), "fixed point") if all(x.unique for x in avi) else "infinitely many fixed points"
+    )
+    blocks: list[Block] = [Line(f"API has {api_counts}. AVI has {avi_count}.")]
+    if rows:
+        blocks.append(Table(["", "policy", THETA, "return", ""], rows))
+    if len(entries) > _MOST_ROWS:
+        blocks.append(Line(Marked(f"and {len(entries) - _MOST_ROWS} more rows, which --json lists", "quiet")))
+    for stops, kind in ((api.improper, "improper"), (api.no_fit, "no-fit")):
+        if stops:
+            count = counted(len(stops), f"{kind} policy", f"{kind} policies")
+            example = policy_writer(problem, stops)(stops[0])
+            blocks.append(Line(f"API stops at {count}{', such as' if stops[1:] else ','} {example}."))
+    return blocks
+
+
+def _identity(iterate: Iterate) -> str:
+    return str((iterate.policy, [entry.value for entry in iterate.exact_theta or ()]))
+
+
+def _representable(policies: Representable) -> list[Span]:
+    count = counted(policies.count, "representable policy", "representable policies")
+    if policies.exact_best is None:
+        return [f"There {'is' if policies.count == 1 else 'are'} {count}, with no return."]
+    worst, best = BRIEF.value(policies.exact_worst), BRIEF.value(policies.exact_best)
+    return [f"Among {count}, the best return is ", best, " and the worst is ", worst, "."]
+
+
+def _pathology_line(outcomes: Outcomes) -> Line:
+    names = [
+        [Marked(name, "bad"), *[LEAST_NORM] * (name in outcomes.least_norm)] for name in outcomes.pathologies
+    ]
+    return Line(
+        ["Pathologies: ", *(span for spans in separated(names or [["none"]], [", "]) for span in spans)]
+    )
+
+
+def _region_blocks(problem: Problem, regions: Sequence[Region]) -> list[Block]:
+    name = regions[0].interval.name
+    blocks: list[Block] = [Heading(f"Pathologies, for {name} in {problem.ranges[name]}")]
+    rows: list[list[Cell]] = []
+    for pathology in PATHOLOGIES:
+        stretches = merged((region.interval, None) for region in regions if pathology in region.pathologies)
+        where = BRIEF.where(Where.any_of(stretch.interval.where() for stretch in stretches))
+        loose = any(pathology in region.least_norm for region in regions)
+        rows.append(
+            [pathology, [where, *[Marked(" (some of it rests on the least-norm fit)", "warning")] * loose]]
+        )
+    blocks += [Table([], rows), Heading("Attractors")]
+    for region in regions[:_MOST_REGIONS]:
+        blocks.append(Line([Marked("Where ", "good"), BRIEF.where(region.interval.where()), ":"], indent=0))
+        blocks += _outcome_blocks(problem, region)
+        if region.ties_at:
+            blocks.append(
+                Line(["A tie decides at ", *separated(map(BRIEF.value, region.ties_at), ", "), "."])
+            )
+        if region.pathologies:
+            for span, policies in region.representable[:3]:
+                scope = ["For ", BRIEF.where(span.interval.where()), ": "] if region.representable[1:] else []
+                blocks.append(Line([*scope, *_representable(policies)]))
+        blocks.append(_pathology_line(region))
+    if len(regions) > _MOST_REGIONS:
+        blocks.append(
+            Line(Marked(f"and {len(regions) - _MOST_REGIONS} more regions, which --json lists", "quiet"))
+        )
+    return blocks

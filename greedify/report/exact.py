@@ -1,0 +1,102 @@
+"""Exact values and conditions in a report. Long ones are abbreviated, unless the report is in full."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from flint import fmpq
+
+from greedify.report.blocks import Math, separated
+from greedify_symbolic.algebraic import Algebraic
+from greedify_symbolic.printing import Exact, Relation, Where
+from greedify_symbolic.scalars import Ring
+
+_LONGEST_NUMBER = 36
+_LONGEST_FORMULA = 100
+_MOST_ENTRIES = 12
+_RELATIONS = {"<": "<", "<=": r"\le", "==": "=", "!=": r"\ne", ">=": r"\ge", ">": ">"}
+
+
+def words(text: str) -> Math:
+    """Words of our own inside mathematics."""
+    return Math.symbol(text, f"\\text{{{text}}}")
+
+
+def approximate(value: Exact) -> Math:
+    form = value.form
+    # Decimal reaches past the range of floats.
+    digits = f"{Decimal(int(form.p)) / int(form.q) if isinstance(form, fmpq) else float(value):.6g}"
+    mantissa, _, exponent = digits.partition("e")
+    return Math.symbol(
+        f"~{digits}", f"{{\\sim}}{mantissa}" + f"\\cdot 10^{{{int(exponent or 0)}}}" * bool(exponent)
+    )
+
+
+@dataclass(frozen=True)
+class Notation:
+    in_full: bool = False
+
+    def value(self, value: Exact | None) -> Math:
+        if value is None:
+            return words("none")
+        if value.is_number:
+            return self._number(value)
+        if not self.in_full and (value.size > _LONGEST_FORMULA or len(str(value)) > _LONGEST_FORMULA):
+            return words(f"<{value.size} terms>")
+        return Math.of(value)
+
+    def _number(self, value: Exact) -> Math:
+        form = value.form
+        is_long = (isinstance(form, Algebraic) and form.polynomial.degree() > 6) or len(
+            str(value)
+        ) > _LONGEST_NUMBER
+        # The JSON has a long root's polynomial, which would fill the screen.
+        if is_long and not (self.in_full and not isinstance(form, Algebraic)):
+            return approximate(value)
+        if isinstance(form, fmpq):
+            return Math.of(value)
+        return Math.joined(
+            Math.of(value), Math.symbol(" (", "\\ ("), approximate(value), Math.symbol(")", ")")
+        )
+
+    def vector(self, entries: Sequence[Exact] | None) -> Math:
+        if entries is None:
+            return words("none")
+        shown = entries if self.in_full else entries[:_MOST_ENTRIES]
+        return Math.vector(
+            [*map(self.value, shown), *[Math.symbol("...", r"\ldots")] * (len(shown) < len(entries))]
+        )
+
+    def where(self, where: Where) -> Math:
+        if where.always or not where.clauses:
+            return words(str(where))
+        clauses = separated(map(self._clause, where.clauses), words(", or "))
+        return Math.joined(*[words("except where ")] * where.negated, *clauses)
+
+    def _clause(self, relations: Sequence[Relation]) -> Math:
+        if len(relations) == 2 and relations[0].left is relations[1].left:
+            low, high = relations
+            return Math.joined(
+                self.value(low.right), _sign(low.relation.replace(">", "<")), self._relation(high)
+            )
+        return Math.joined(*separated(map(self._relation, relations), words(" and ")))
+
+    def _relation(self, relation: Relation) -> Math:
+        return Math.joined(self.value(relation.left), _sign(relation.relation), self.value(relation.right))
+
+    def point(self, values: Iterable[tuple[str, Exact]]) -> Math:
+        equations = (Math.joined(parameter(name), _sign("=="), self.value(value)) for name, value in values)
+        return Math.joined(*separated(equations, Math.symbol(", ", ",\\ ")))
+
+
+def parameter(name: str) -> Math:
+    return Math.of(Exact(Ring((name,)).generators[0], (name,)))
+
+
+def _sign(relation: str) -> Math:
+    return Math.symbol(f" {relation.replace('==', '=')} ", _RELATIONS[relation])
+
+
+BRIEF, FULL = Notation(), Notation(in_full=True)
