@@ -205,11 +205,16 @@ def _yaml_escape(escape: re.Match[str]) -> str:
 
 def _syntax_error(error: yaml.MarkedYAMLError, reader: _Reader, text: str) -> InputError:
     context, problem = error.context or "", error.problem or ""
-    mark = error.context_mark if "flow" in context or "simple key" in context else error.problem_mark
-    line = mark.line + 1 if mark else 1
+    lines = text.split("\n")
+    opened, noticed = (
+        min(mark.line + 1, len(lines)) if mark else 1 for mark in (error.context_mark, error.problem_mark)
+    )
+    # A bracket that ends its line is meant to span several, as in JSON. Any other was most likely left open.
+    left_open = "flow" in context and not lines[opened - 1].rstrip().endswith(("{", "["))
+    line = opened if left_open or "simple key" in context or "quoted" in context else noticed
     if "nesting" in problem:
         return reader.error(line, _TOO_DEEP)
-    nearby = "\n".join(text.split("\n")[max(line - 2, 0) : line])
+    nearby = "\n".join(lines[max(line - 2, 0) : line])
     hints = [hint for pattern, hint in _LIKELY_CAUSES if re.search(pattern, nearby, re.MULTILINE)]
     if "flow" in context or re.search(r"{.*\w\[", nearby):
         hints.append(f"check the brackets and commas; {QUOTE_HINT}")

@@ -175,9 +175,10 @@ def multiply(*factors: Number) -> Number:
     formulas = [factor for factor in factors if isinstance(factor, Formula)]
     if not formulas:
         return constant
-    for position, factor in enumerate(formulas):
-        if factor.op == "neg":
-            constant, formulas[position] = -constant, factor.args[0]
+    if any(factor.op in ("neg", "mul") for factor in formulas):
+        signs = [Fraction(-1) for factor in formulas if factor.op == "neg"]
+        inner = (x for factor in formulas for x in (factor.args if factor.op in ("neg", "mul") else [factor]))
+        return multiply(constant, *signs, *inner)
     if constant == -1:
         return negate(multiply(*formulas))
     kept: tuple[Number, ...] = tuple(formulas) if constant == 1 else (constant, *formulas)
@@ -189,6 +190,8 @@ def multiply(*factors: Number) -> Number:
 def negate(number: Number) -> Number:
     if isinstance(number, Fraction):
         return -number
+    if number.op == "mul" and isinstance(number.args[0], Fraction):
+        return multiply(Fraction(-1), number)
     return _operation("neg", (number,), number.degree, number.digits)
 
 

@@ -42,7 +42,7 @@ def export(
     require_writable(out, problem, *([attached] if attached else []))
     to = analysis.format_for(out, "json" if as_json and to is None and out is None else to)
     with working(catch_interrupt=False):
-        changed = load_with(problem, _changes(attached, settings or []), attached and str(attached))
+        changed = load_with(problem, _changes(attached, settings or []), str(attached) if attached else None)
         text = analysis.export(changed, out, to=to, at=assignments(at))
     if as_json and (text is None or to != "json"):
         print_json({"format": to, "file": out and str(out), "text": text})

@@ -66,7 +66,7 @@ def from_arrays(
             steps[pair.state][actions[pair.action]] = _step(pair, rounding)
     if not all(steps):
         raise InputError(f"state {quoted(states[steps.index({})])} has no available action")
-    return Imported(states, steps, rounding).problem(keys)
+    return Imported(states, actions, steps, rounding).problem(keys)
 
 
 def require_layout(layout: Any) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sized
 from fractions import Fraction
 from typing import Any
 
@@ -49,7 +49,12 @@ def read_environment(
         rows = [_by_number(row, "action") for row in _numbered_states(env.unwrapped.P)]
         states = names_for("state", state_names, len(rows))
         actions = names_for("action", action_names, 1 + max(max(row, default=0) for row in rows))
-        require_transitions(sum(len(outcomes) for row in rows for outcomes in row.values()))
+        listed = [outcomes for row in rows for outcomes in row.values()]
+        if not all(
+            isinstance(x, Collection) and all(isinstance(y, Sized) and len(y) == 4 for y in x) for x in listed
+        ):
+            raise InputError("an outcome is (probability, successor, reward, terminated)")
+        require_transitions(sum(map(len, listed)))
         rounding = Rounding(ARRAY_TOLERANCE)
         steps: list[dict[str, Step]] = [{} for _ in rows]
         for state, row in enumerate(rows):
@@ -58,7 +63,7 @@ def read_environment(
                     steps[state][actions[action]] = _step(outcomes, len(rows), rounding)
             if _is_absorbing(state, row.values()):
                 steps[state] = dict.fromkeys(steps[state], Step({state: Fraction(1)}, Fraction(0)))
-        model = Imported(states, steps, rounding, keys={"name": name, "source": "Gymnasium"})
+        model = Imported(states, actions, steps, rounding, keys={"name": name, "source": "Gymnasium"})
         if (start := getattr(env.unwrapped, "initial_state_distrib", None)) is not None:
             with at("initial_state_distrib"):
                 model.start = model.distribution(start)
@@ -116,8 +121,6 @@ def _is_absorbing(state: int, rows: Iterable[Any]) -> bool:
 
 
 def _step(outcomes: Any, count: int, rounding: Rounding) -> Step:
-    if not all(hasattr(outcome, "__len__") and len(outcome) == 4 for outcome in outcomes):
-        raise InputError("an outcome is (probability, successor, reward, terminated)")
     chances = rounding.distribution({position: outcome[0] for position, outcome in enumerate(outcomes)})
     reward = expectation((chance, outcomes[position][2]) for position, chance in chances.items())
     to: dict[int, Fraction] = {}

@@ -24,7 +24,7 @@ _COMMON_DENOMINATOR = 100
 
 
 def epsilon_of(value: Any) -> float:
-    if isinstance(value, numbers.Rational):
+    if not isinstance(value, float) and isinstance(value, numbers.Rational):
         return 0.0
     return _EPSILON_BY_BYTES.get(getattr(value, "itemsize", 8), _DOUBLE_EPSILON)
 
@@ -35,9 +35,17 @@ def exact(value: Any) -> Fraction:
     A float near no simple fraction is the decimal that it prints as. Decimals share their denominators,
     where arbitrary fractions would multiply them.
     """
-    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Rational):
+    return to_fraction(unrounded(value), "an entry")
+
+
+def unrounded(value: Any) -> Any:
+    """A float or a truth value as a fraction, and anything else as it is."""
+    if isinstance(value, float):
         return _from_float(value)
-    return to_fraction(int(value) if isinstance(value, bool) else value, "an entry")
+    kind = getattr(getattr(value, "dtype", None), "kind", None)
+    if kind == "f":
+        return _from_float(value[()])
+    return int(value) if kind == "b" or isinstance(value, bool) else value
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -76,9 +84,12 @@ class Rounding:
 
     def distribution(self, given: Mapping[K, Any]) -> dict[K, Fraction]:
         float_error = _ROUNDINGS * max(map(epsilon_of, given.values()), default=0.0)
-        if (least := min(given.values(), default=0)) < -float_error:
-            raise InputError(f"the probability {least} is negative")
-        row = {key: chance for key, value in given.items() if (chance := exact(value)) > 0}
+        row = {}
+        for key, value in given.items():
+            if (chance := exact(value)).numerator > 0:
+                row[key] = chance
+            elif chance < -float_error:
+                raise InputError(f"the probability {value} is negative")
         gap = 1 - total(row.values())
         if not gap:
             return row

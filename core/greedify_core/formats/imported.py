@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from numbers import Integral
 from typing import Any, NamedTuple
 
 from greedify_core.errors import InputError, quoted
-from greedify_core.formats.floats import Rounding, exact
+from greedify_core.formats.floats import Rounding, unrounded
 from greedify_core.formula import total
 from greedify_core.limits import MAX_ACTIONS, MAX_STATES, MAX_TRANSITIONS
 from greedify_core.problem import END, Problem, merged
@@ -31,6 +32,7 @@ class Step(NamedTuple):
 @dataclass
 class Imported:
     states: Sequence[str]
+    actions: Sequence[str]
     steps: Sequence[Mapping[str, Step]]
     """By state, then by the action's name."""
     rounding: Rounding
@@ -60,11 +62,9 @@ class Imported:
         shared = {id(steps): steps for steps in self.steps}
         written = {key: self._actions(steps) for key, steps in shared.items()}
         states = {name: written[id(row)] for name, row in zip(self.states, self.steps) if name not in dropped}
-        data = {
-            "states": states,
-            "start": start,
-            "notes": notes + self.terminal_notes() + self.rounding.notes(),
-        }
+        own = keys.pop("notes", [])
+        notes += [*self.terminal_notes(), *self.rounding.notes(), *(own if _is_list(own) else [own])]
+        data = {"states": states, "start": start, "notes": notes}
         attached = {key: self._attached(key, value, dropped) for key, value in keys.items()}
         return Problem.from_dict(merged(data, attached), origin)
 
@@ -97,17 +97,32 @@ class Imported:
 
     def _attached(self, key: str, value: Any, dropped: Collection[str]) -> Any:
         with at(key):
-            if key == "discount" and isinstance(value, float):
-                return exact(value)
+            if key == "discount" and not _is_list(value):
+                return unrounded(value)
             if key == "aggregation":
                 return self._groups(value, dropped)
             if key not in _KEYED_BY_STATE:
                 return value
             if callable(value) or _is_list(value) or hasattr(value, "toarray"):
-                value = dict(zip(self.states, map(_exact_floats, self._one_each(value))))
+                entries = self._one_each(value)
+                value = dict(zip(self.states, map(self._choice, entries) if key == "policy" else entries))
             if isinstance(value, Mapping):
-                return {state: entry for state, entry in value.items() if str(state) not in dropped}
+                return {s: _exact_floats(entry) for s, entry in value.items() if str(s) not in dropped}
             return value
+
+    def _choice(self, entry: Any) -> Any:
+        """A policy's entry, from the number of an action or a chance for each."""
+        if not _is_list(entry):
+            return (
+                self.actions[int(entry)]
+                if isinstance(entry, Integral) and 0 <= int(entry) < len(self.actions)
+                else entry
+            )
+        if len(entry) != len(self.actions):
+            raise InputError(
+                f"expected a probability for each of {len(self.actions)} actions, not {len(entry)}"
+            )
+        return self.rounding.distribution(dict(zip(self.actions, entry))) if any(entry) else {}
 
     def _groups(self, value: Any, dropped: Collection[str]) -> Any:
         if callable(value) or (_is_list(value) and len(value) and not any(map(_is_list, value))):
@@ -136,9 +151,7 @@ def _is_list(value: Any) -> bool:
 def _exact_floats(value: Any) -> Any:
     if _is_list(value):
         return [_exact_floats(entry) for entry in value]
-    if hasattr(value, "dtype") and value.dtype.kind == "b":
-        return int(value)
-    return exact(value) if isinstance(value, float | bool) else value
+    return unrounded(value)
 
 
 def _in_order(labels: Collection[Any]) -> list[Any]:

@@ -26,10 +26,11 @@ _Distributions = Sequence[Sequence[Mapping[int, Fraction]]]
 
 def read_pomdp(content: str | bytes, origin: str) -> Imported:
     file = _File(read_entries(content, origin), origin)
+    with at(origin):
+        require_transitions(sum(map(len, file.tables["T"].rows.values())))
     transitions = list(file.tables["T"].distributions(file.rounding, origin))
     seen = list(file.tables["O"].distributions(file.rounding, origin)) if file.observations else []
     with at(origin):
-        require_transitions(sum(len(row) for rows in transitions for row in rows))
         steps = [
             {
                 name: Step(to, file.sign * _reward(file.tables["R"], state, action, to, seen))
@@ -38,7 +39,7 @@ def read_pomdp(content: str | bytes, origin: str) -> Imported:
             for state, rows in enumerate(transitions)
         ]
         keys = {"name": PurePath(origin).name, "discount": file.discount}
-        model = Imported(file.states.names, steps, file.rounding, file.start, keys)
+        model = Imported(file.states.names, file.actions.names, steps, file.rounding, file.start, keys)
         if file.sign < 0:
             model.notes.append("The file gives costs; each reward is minus the cost.")
         if not file.observations:
@@ -198,6 +199,7 @@ def _paired(model: Imported, seen: _Distributions, observations: Sequence[str]) 
     note = f"Each state is a pair, state/observation. The first observation is {first}."
     return Imported(
         names,
+        model.actions,
         [steps[state] for state, _ in pairs],
         model.rounding,
         {index[pair]: chance for pair, chance in start.items()},

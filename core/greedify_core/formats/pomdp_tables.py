@@ -100,7 +100,10 @@ class Chances:
                     f"with wildcards spelt out, it is past the limit of {MAX_TABLE_WRITES:,} entries"
                 )
             if is_partial:
-                self.rows.setdefault((action, state), {}).update(row)
+                cells = self.rows.setdefault((action, state), {})
+                cells.update(row)
+                if not any(row.values()):
+                    del cells[outcomes[0][0]]
             else:
                 self.rows[action, state] = dict(row)
             self.lines[action, state] = entry.line
