@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from greedify.analyses.gallery import gallery as gallery
     from greedify.analyses.learn import learn as learn
     from greedify.analyses.trace import trace as trace
+    from greedify.analyses.verify import verify as verify
     from greedify_core.errors import GreedifyError as GreedifyError
     from greedify_core.errors import InputError as InputError
     from greedify_core.errors import LimitError as LimitError
@@ -45,6 +46,7 @@ _HOMES = {
     "statement": "greedify_properties.statements.statement",
     "to_arrays": "greedify.analyses.export",
     "to_prism": "greedify.analyses.export",
+    "verify": "greedify.analyses.verify",
 }
 _SUBMODULES = ("numeric", "strategies")
 

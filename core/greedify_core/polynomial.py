@@ -114,7 +114,7 @@ class Polynomial:
 
 
 class Quotient:
-    """`top` over a product of powers of `divisors`. Sums take the least common product, so they stay small."""
+    """`top` over a product of powers of `divisors`. A sum takes the least common product."""
 
     def __init__(self, top: Any, divisors: Counter[Any] | None = None) -> None:
         self.top, self.divisors = top, divisors or Counter()

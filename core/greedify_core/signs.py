@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias
 
+from greedify_core.formula import RELATIONS
+
 Signs: TypeAlias = frozenset[int]
 
 ANY: Signs = frozenset({-1, 0, 1})
 ZERO: Signs = frozenset({0})
 POSITIVE: Signs = frozenset({1})
 NOT_NEGATIVE: Signs = frozenset({0, 1})
+BY_RELATION = {name: frozenset(sign for sign in ANY if test(sign, 0)) for name, test in RELATIONS.items()}
+"""The signs of x for which `x relation 0` holds."""
 
 
 def sign_of(number: Any) -> int:

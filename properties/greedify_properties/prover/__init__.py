@@ -1,0 +1,143 @@
+"""Write a certificate, by running the checker's own mathematics and finding each thing that it asks for.
+
+Nothing here needs to be trusted: a fault can only make a certificate that is rejected.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from itertools import islice
+from typing import Any
+
+from flint import fmpq, fmpq_poly
+
+from greedify_core.claim import Claim
+from greedify_core.errors import GreedifyError, LimitError
+from greedify_core.formula import to_text
+from greedify_core.method import Method
+from greedify_core.problem import Problem
+from greedify_core.ranges import Range
+from greedify_core.signs import ZERO
+from greedify_properties.checker import FORMAT, VERSION, as_value, is_allowed, options_of
+from greedify_properties.checker.case import Session
+from greedify_properties.checker.results import Obligation, claimed, findings
+from greedify_properties.claims import Decision
+from greedify_properties.prover.advice import ProvingCase
+from greedify_properties.prover.covering import Covering, Leaf, normalised
+from greedify_properties.prover.writing import GrowingTables, Translator
+from greedify_symbolic.algebraic import Real
+from greedify_symbolic.feasibility import Point
+from greedify_symbolic.spaces import space_of
+from greedify_symbolic.spaces.line import Interval, Line
+
+
+def certificate(
+    problem: Problem,
+    method: Method,
+    at: Mapping[str, Fraction],
+    decisions: Sequence[Decision],
+    skipped: Mapping[str, str],
+) -> dict[str, Any]:
+    """For a problem in which `at` is already fixed. `skipped` gives the reason for each finding to leave out."""
+    prover = Prover(problem)
+    # The checker reads in this order too, so that each lemma comes before its reuse.
+    found = {
+        name: {"skipped": skipped[name]} if name in skipped else prover.attempt(prover.sweep, obligation)
+        for name, obligation in findings(problem, method).items()
+    }
+    claims = [prover.claim(claim, decision, method) for claim, decision in zip(problem.claims, decisions)]
+    heading = {"format": FORMAT, "version": VERSION, "options": options_of(method, at)}
+    return heading | {"claims": claims, "findings": found} | prover.tables.to_dict()
+
+
+class Prover:
+    def __init__(self, problem: Problem, case: type[ProvingCase] = ProvingCase) -> None:
+        self.problem, self.tables, self._case = problem, GrowingTables(problem), case
+        self.session = Session(problem, self.tables)
+
+    def claim(self, claim: Claim, decision: Decision, method: Method) -> dict[str, Any]:
+        obligation = claimed(self.problem, claim, method)
+        if decision.verdict == "undecided":
+            proof = {"skipped": decision.reason}
+        elif decision.verdict == "refuted":
+            proof = self.attempt(self.refutation, obligation, decision.witness)
+        else:
+            proof = self.attempt(self.sweep, obligation)
+            _require_agreement(all(piece["result"] for piece in proof.get("pieces", ())))
+        verdict = "undecided" if "skipped" in proof else decision.verdict
+        return {"claim": str(claim), "verdict": verdict, "proof": proof}
+
+    def attempt(self, prove: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str, Any]:
+        lemmas = {key: list(results) for key, results in self.session.lemmas.items()}
+        try:
+            return prove(*arguments)
+        except LimitError as error:
+            self.session.lemmas = lemmas
+            return {"skipped": str(error)}
+
+    def sweep(self, obligation: Obligation) -> dict[str, Any]:
+        names = list(obligation.parameters)
+        space, translator = (
+            space_of({name: self.problem.ranges[name] for name in names}),
+            Translator(self.tables, names),
+        )
+
+        def work() -> tuple[ProvingCase, Any]:
+            case = self._case(self.session, space, translator)
+            if len(names) > 1:
+                equal = {name: as_value(translator.from_flint(space.parameter(name))) for name in names}
+                equal = {name: value for name, value in equal.items() if value != case.parameter(name)}
+                _require_agreement(
+                    all(case.holds(case.parameter(name) - x, ZERO) for name, x in equal.items())
+                )
+                case.values = equal
+            return case, obligation.result(case)
+
+        pieces, leaves = [], []
+        for piece, (case, result) in space.sweep(work):
+            if len(names) == 1:
+                where = {"where": self._interval(piece, case)}
+            else:
+                path = [normalised(translator.from_flint(p), signs) for p, signs in piece.constraints]
+                leaves.append(Leaf(len(leaves), path, case.learnt, []))
+                where = {"where": leaves[-1].where, "values": self._values(case)}
+            pieces.append(where | {"result": result, "steps": case.written})
+        return {"pieces": pieces} | (
+            {"cover": Covering(translator).steps(leaves, 0, [], {})} if leaves else {}
+        )
+
+    def refutation(self, obligation: Obligation, witness: Mapping[str, Real]) -> dict[str, Any]:
+        point, name = Point.of(list(witness.values())), self.tables.names[-1]
+        space, translator, t = Line({name: Range()}), Translator(self.tables, [name]), fmpq_poly([0, 1])
+        root = point.root
+        vanishing, lo, hi = (fmpq_poly(root.polynomial), root.lo, root.hi) if root else (t, -1, 1)
+
+        def work() -> ProvingCase | None:
+            if not (space.is_zero(vanishing) and space.holds((t - lo) * (hi - t), ">")):
+                return None
+            case = self._case(self.session, space, translator)
+            case.values = {
+                key: as_value(translator.from_flint(x)) for key, x in zip(witness, point.coordinates)
+            }
+            _require_agreement(is_allowed(case) and obligation.result(case) is False)
+            return case
+
+        piece, case = next((piece, case) for piece, case in space.sweep(work) if case)
+        return {"witness": self._values(case), "where": self._interval(piece, case), "steps": case.written}
+
+    def _values(self, case: ProvingCase) -> dict[str, str]:
+        return {name: self.tables.text(value) for name, value in case.values.items()}
+
+    def _interval(self, piece: Interval, case: ProvingCase) -> dict[str, Any]:
+        for polynomial in case.learnt:
+            self.tables.isolate(polynomial)
+        lo, hi = (self.tables.end(end, self.tables.numbers[piece.name]) for end in (piece.lo, piece.hi))
+        return {"lo": lo, "hi": hi, "lo_closed": piece.lo_closed, "hi_closed": piece.hi_closed}
+
+
+def _require_agreement(agrees: bool) -> None:
+    if not agrees:
+        raise GreedifyError(
+            "the certificate's mathematics contradicts a verdict; please report this as a fault"
+        )
