@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from os import PathLike
 from typing import Any
 
 from greedify.analyses.attractors import Api, Avi, Region, Representable, Survey, survey
@@ -103,6 +104,7 @@ class Check(Result):
         if "refuted" in verdicts:
             return REFUTED
         unfinished = "undecided" in verdicts if verdicts else self.api is None and self.regions is None
+        unfinished |= any(part.part == "certificate" for part in self.skipped)
         return UNDECIDED if unfinished else DONE
 
     def report(self) -> list[Block]:
@@ -132,6 +134,7 @@ def check(
     critic: str = "v",
     epsilon: Any = None,
     timeout: float | None = None,
+    certificate: str | PathLike[str] | None = None,
 ) -> Check:
     """Derive the closed forms, find every attractor and pathology, and prove or refute the problem's claims.
 
@@ -139,6 +142,7 @@ def check(
     ['suboptimal', 'worst-case']
 
     A part that is too large, or not done within `timeout` seconds, is listed in `skipped`.
+    `certificate` names a file to write for `verify`.
     """
     method, deadline = Method().changed(td=td, critic=critic, epsilon=epsilon), Deadline(timeout)
     fixed = problem_at(problem, at)
@@ -154,9 +158,17 @@ def check(
     except LimitError as error:
         derivation = None
         skipped.append(Skipped("closed forms", str(error), isinstance(error, TimeLimitError)))
-    return Check(
+    result = Check(
         fixed, method, derivation, Survey() if isinstance(found, Skipped) else found, claims, (*skipped,)
     )
+    if certificate is not None:
+        from greedify.analyses.evidence import write_certificate
+
+        try:
+            write_certificate(result, at, certificate, deadline)
+        except LimitError as error:
+            skipped.append(Skipped("certificate", str(error), isinstance(error, TimeLimitError)))
+    return replace(result, skipped=(*skipped,))
 
 
 def _checked(claim: Claim, studies: Studies, method: Method, deadline: Deadline) -> CheckedClaim:

@@ -1,9 +1,11 @@
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
-from greedify.cli.options import At, Critic, Epsilon, Json, Latex, Td, Timeout, assignments
+from greedify.cli.options import At, Critic, Epsilon, Json, Latex, Td, Timeout, assignments, require_writable
 from greedify.cli.running import finish, working
+from greedify_core.errors import InputError
 
 
 def check(
@@ -15,14 +17,24 @@ def check(
     critic: Critic = "v",
     epsilon: Epsilon = None,
     timeout: Timeout = None,
+    certificate: Annotated[
+        Path | None, typer.Option("--certificate", metavar="FILE", help="Write a proof for greedify verify.")
+    ] = None,
     as_json: Json = False,
     as_latex: Latex = False,
 ) -> None:
     """Derive closed forms and attractors, and prove or refute each claim."""
+    from greedify.analyses.check import check as check_one
     from greedify.analyses.check_many import check_many
 
+    if certificate and len(problems) > 1:
+        raise InputError("--certificate takes one problem at a time")
+    require_writable(certificate, *problems)
+    options: dict[str, Any] = {"at": assignments(at), "td": td, "critic": critic, "epsilon": epsilon}
     with working(catch_interrupt=timeout is not None):
-        checks = check_many(
-            problems, at=assignments(at), td=td, critic=critic, epsilon=epsilon, timeout=timeout
+        result = (
+            check_many(problems, timeout=timeout, **options)
+            if len(problems) > 1
+            else check_one(problems[0], timeout=timeout, certificate=certificate, **options)
         )
-    finish(checks if len(problems) > 1 else checks.results[0], as_json=as_json, as_latex=as_latex)
+    finish(result, as_json=as_json, as_latex=as_latex)

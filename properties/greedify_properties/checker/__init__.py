@@ -70,7 +70,7 @@ def options_of(method: Method, at: Mapping[str, Fraction]) -> dict[str, Any]:
 
 
 def check_certificate(problem: Problem, document: Place) -> tuple[list[Part], list[Part]]:
-    """The findings and the claims. The first step to fail raises `Rejected`, or `InputError` if ill-formed."""
+    """The findings and the claims. A step that fails raises `Rejected`, and a malformed one `InputError`."""
     method, fixed = read_options(document)
     *_, options, claims, stated, polynomials, products, roots = fields(document, *_KEYS)
     try:
@@ -84,6 +84,10 @@ def check_certificate(problem: Problem, document: Place) -> tuple[list[Part], li
     require(proofs.keys() == wanted.keys(), stated, f"this problem calls for: {', '.join(wanted)}")
     require(len(entries) == len(problem.claims), claims, f"the problem has {len(problem.claims)}")
     parts = [checker.proof(name.replace("_", " "), proofs[name], wanted[name]) for name in wanted]
+    if "attractors" not in wanted and not entries:
+        parts.append(
+            Part("attractors", "undecided", 0, "skipped: they depend on several parameters; use --at")
+        )
     return parts, [checker.claim(entry, claim, method) for entry, claim in zip(entries, problem.claims)]
 
 

@@ -72,7 +72,7 @@ def leaders(case: Case, critic: str) -> list[int]:
 
 @lemma
 def representable(case: Case, method: Method) -> list[Table]:
-    """Every choice is tried in every state. A branch ends in Farkas multipliers, or in a θ that makes its choices."""
+    """Every choice is tried in every state. A branch ends in Farkas multipliers, or in a θ of its cell."""
     taken, leader, width = (
         conditions(case, method.critic),
         leaders(case, method.critic),
@@ -161,7 +161,7 @@ def has_pathology(case: Case, name: str, method: Method) -> bool:
 
 @lemma
 def avi_equations(case: Case, table: Table, method: Method) -> tuple[list[Constraint], list[Vector]]:
-    """What a θ in the policy's cell must meet to be its own backup's fit, and the span in which it must lie."""
+    """What a θ in the policy's cell must meet to be its own backup's fit, and the span that must hold it."""
     world, weighted, width = model(case), samples(case, table, method), weight_count(case, method)
     ahead = (
         world.features if method.critic == "v" else [row[a] for row, a in zip(action_features(case), table)]

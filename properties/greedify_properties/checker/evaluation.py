@@ -236,7 +236,7 @@ def require_span(case: Case, theta: Vector, vectors: Sequence[Vector], width: in
 
 
 def _worth(case: Case, table: Table | None, method: Method) -> Mapping[int, Vector]:
-    """What the λ-return counts on arriving in each state: U = (1 − λ) x·θ + λ(r + γPU). Monte Carlo is λ = 1."""
+    """What the λ-return counts on arriving in a state: U = (1 − λ) x·θ + λ(r + γPU). Monte Carlo is λ = 1."""
     if method.td is None or method.td == 1:
         return {state: {CONSTANT: value} for state, value in values(case, table, method.epsilon).items()}
     world, run = model(case), chain(case, table, method.epsilon)
@@ -268,7 +268,7 @@ def fit_equations(case: Case, table: Table | None, method: Method) -> list[Vecto
 
 @lemma
 def fit(case: Case, table: Table | None, method: Method) -> Vector | str:
-    """θ*, or why there is none. The solution of least norm is the one in the row space of the equations."""
+    """θ*, or why there is none. The solution of least norm is the one in the equations' row space."""
     if not chain(case, table, method.epsilon).is_proper:
         return "improper"
     equations, width = fit_equations(case, table, method), weight_count(case, method)

@@ -1,4 +1,4 @@
-"""What a certificate must cover, and the result that it must state on each piece. Both come from the problem."""
+"""What a certificate must cover, and what it must state on each piece. Both come from the problem."""
 
 from __future__ import annotations
 
@@ -18,6 +18,10 @@ from greedify_properties.checker.claims import is_true
 from greedify_properties.checker.evaluation import Table
 from greedify_properties.checker.reading import Value
 
+FINDINGS = ("closed_forms", "greedy", "attractors")
+MOST_FRESH_PARAMETERS = 4
+"""Each parameter of the default policy triples the faces on which the closed forms must be solved."""
+
 
 class Obligation(NamedTuple):
     parameters: Collection[str]
@@ -25,7 +29,9 @@ class Obligation(NamedTuple):
 
 
 def findings(problem: Problem, method: Method) -> dict[str, Obligation]:
-    found = {"closed_forms": Obligation(problem.used_parameters, partial(_closed_forms, method=method))}
+    found = {}
+    if len(problem.ranges) - len(problem.declared_ranges) <= MOST_FRESH_PARAMETERS:
+        found["closed_forms"] = Obligation(problem.used_parameters, partial(_closed_forms, method=method))
     if len(problem.used_parameters) <= 1:
         found["greedy"] = Obligation(problem.used_parameters, partial(_greedy, method=method))
     if len(problem.model_parameters) <= 1:

@@ -7,14 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from itertools import islice
 from typing import Any
 
-from flint import fmpq, fmpq_poly
+from flint import fmpq_poly
 
 from greedify_core.claim import Claim
 from greedify_core.errors import GreedifyError, LimitError
-from greedify_core.formula import to_text
 from greedify_core.method import Method
 from greedify_core.problem import Problem
 from greedify_core.ranges import Range
@@ -27,8 +25,10 @@ from greedify_properties.prover.advice import ProvingCase
 from greedify_properties.prover.covering import Covering, Leaf, normalised
 from greedify_properties.prover.writing import GrowingTables, Translator
 from greedify_symbolic.algebraic import Real
+from greedify_symbolic.closed_forms import MAX_CASES
 from greedify_symbolic.feasibility import Point
 from greedify_symbolic.spaces import space_of
+from greedify_symbolic.spaces.box import MAX_PIECES
 from greedify_symbolic.spaces.line import Interval, Line
 
 
@@ -39,11 +39,13 @@ def certificate(
     decisions: Sequence[Decision],
     skipped: Mapping[str, str],
 ) -> dict[str, Any]:
-    """For a problem in which `at` is already fixed. `skipped` gives the reason for each finding to leave out."""
+    """`at` is already fixed in the problem. `skipped` gives the reason for each finding to leave out."""
     prover = Prover(problem)
     # The checker reads in this order too, so that each lemma comes before its reuse.
     found = {
-        name: {"skipped": skipped[name]} if name in skipped else prover.attempt(prover.sweep, obligation)
+        name: {"skipped": skipped[name]}
+        if name in skipped
+        else prover.attempt(prover.sweep, obligation, MAX_CASES)
         for name, obligation in findings(problem, method).items()
     }
     claims = [prover.claim(claim, decision, method) for claim, decision in zip(problem.claims, decisions)]
@@ -76,7 +78,7 @@ class Prover:
             self.session.lemmas = lemmas
             return {"skipped": str(error)}
 
-    def sweep(self, obligation: Obligation) -> dict[str, Any]:
+    def sweep(self, obligation: Obligation, most_patches: int = MAX_PIECES) -> dict[str, Any]:
         names = list(obligation.parameters)
         space, translator = (
             space_of({name: self.problem.ranges[name] for name in names}),
@@ -102,6 +104,10 @@ class Prover:
                 path = [normalised(translator.from_flint(p), signs) for p, signs in piece.constraints]
                 leaves.append(Leaf(len(leaves), path, case.learnt, []))
                 where = {"where": leaves[-1].where, "values": self._values(case)}
+            if len(leaves) > most_patches:
+                raise LimitError(
+                    f"the parameters split into more than {most_patches} cases; fix some with --at"
+                )
             pieces.append(where | {"result": result, "steps": case.written})
         return {"pieces": pieces} | (
             {"cover": Covering(translator).steps(leaves, 0, [], {})} if leaves else {}

@@ -37,6 +37,8 @@ class ProvingCase(Case):
         return self.translator.factors(polynomial)
 
     def product(self, signs: Signs, factors: Factors, allowed: Signs) -> Signs:
+        for factor, _ in factors:
+            self.learnt.setdefault(factor, ANY)
         while (possible := super().product(signs, factors, allowed)) & allowed and possible - allowed:
             unsettled = [(f, n) for f, n in factors if len(signs_of_power(self._signs(f), n)) > 1]
             if (1 in allowed) == (-1 in allowed):

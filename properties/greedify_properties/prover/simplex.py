@@ -34,7 +34,7 @@ def simplex(
                 break
         else:
             return "point", {i: divide(x, point[width]) for i, x in point.items() if i != width}
-        side = space.sign(slack)
+        side = ONE * space.sign(slack)
         slope: Vector = {}
         for index, entry in function.items():
             add_multiple(slope, entry, slopes[index])
@@ -47,7 +47,7 @@ def simplex(
                 break
         else:
             multipliers = {key: side * x for key, x in slope.items() if key >= 0 and not space.is_zero(x)}
-            multipliers[number] = -side * ONE
+            multipliers[number] = -side
             multipliers.pop(len(constraints), None)
             return "farkas", multipliers
         # The violated constraint becomes tight, in place of the chosen one.
