@@ -66,7 +66,7 @@ class GreedyCondition:
         return {
             "action": self.action,
             "condition": self.where.source,
-            "inequalities": inequalities if self.where.clauses else ["False"],
+            "inequalities": inequalities if self.where.clauses else ["false"],
             "least_norm": self.least_norm,
         }
 

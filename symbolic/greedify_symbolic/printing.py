@@ -270,8 +270,8 @@ class Where:
     @property
     def source(self) -> str:
         """Text that SymPy reads."""
-        clauses = [_connected(" & ", [r.source for r in clause], "True") for clause in self.clauses]
-        text = "True" if self.always else _connected(" | ", clauses, "False")
+        clauses = [_connected(" & ", [r.source for r in clause], "true") for clause in self.clauses]
+        text = "true" if self.always else _connected(" | ", clauses, "false")
         return f"Not({text})" if self.negated else text
 
     def to_sympy(self) -> Any:
