@@ -2,12 +2,12 @@
 
 import os
 import resource
-import time
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.scipy.linalg import cho_factor, cho_solve, lu_factor, lu_solve
+from measure import best_time
 from quantecon.markov import DiscreteDP
 
 from greedify.numeric import evaluate_batch
@@ -50,21 +50,12 @@ def with_quantecon(moves, rewards, *_):
     ]
 
 
-def least_cpu_seconds(work, repeats):
-    times = []
-    for _ in range(repeats):
-        started = time.process_time()
-        answer = work()
-        times.append(time.process_time() - started)
-    return min(times), answer
-
-
 def main():
     # One core for all. On two, JAX's batched LU hung.
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     jax.config.update("jax_enable_x64", True)
     arrays = problems()
-    ours, answer = least_cpu_seconds(lambda: with_greedify(*arrays), 7)
+    ours, answer = best_time(lambda: with_greedify(*arrays), 7)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(f"greedify   {ours:7.3f} s   peak memory {peak:.0f} MB, with the peers imported")
     # JAX is not charged for compiling or for copying its input, nor QuantEcon for compiling.
@@ -74,7 +65,7 @@ def main():
         ("JAX", lambda: jax.block_until_ready(with_jax(*on_device)), 7),
         ("QuantEcon", lambda: with_quantecon(*arrays), 1),
     ):
-        seconds, theirs = least_cpu_seconds(work, repeats)
+        seconds, theirs = best_time(work, repeats)
         for mine, other in zip(answer, theirs):
             np.testing.assert_allclose(mine, other, rtol=1e-7, atol=1e-9)
         print(f"{name:10} {seconds:7.3f} s   {seconds / ours:.1f} times as long, same answers")

@@ -15,7 +15,7 @@ from greedify_core.errors import InputError
 from greedify_numeric.model import Array
 from greedify_numeric.projection import least_squares
 
-_BLOCK_ENTRIES = 100_000
+_BLOCK_ENTRIES = 150_000
 _ROUNDING = 1e-12
 _SMALLEST_PIVOT = 1e-6
 
@@ -45,7 +45,7 @@ def evaluate_batch(moves: Any, rewards: Any, start: Any, features: Any, discount
     values, weighting, theta = np.empty((size, count)), np.empty((size, count)), np.empty((width, count))
     returns, stay, pivot = np.empty((3, count))
     length = max(min(_BLOCK_ENTRIES // size**2, count), 16)
-    # Fresh arrays for each block would cost more in page faults than all the arithmetic.
+    # Every block is laid out in the same scratch arrays.
     squares, columns = np.empty((2, size, size, length)), np.empty((2, size, width, length))
     with np.errstate(all="ignore"):
         for first in range(0, count, length):
@@ -131,6 +131,6 @@ def _checked(moves: Any, rewards: Any, start: Any, features: Any, discount: floa
         if not np.isfinite(given.sum()):
             raise InputError(f"{name} must be finite")
         arrays.append(np.broadcast_to(given, shape))
-    if start.min(initial=0) < 0 or not (abs(start @ np.ones(rows[1]) - 1) < 1e-6).all():
+    if start.min(initial=0) < 0 or not (abs(np.einsum("...s->...", start) - 1) < 1e-6).all():
         raise InputError("start holds probabilities that sum to 1")
     return arrays

@@ -49,7 +49,8 @@ def centred(evaluation: Evaluation, by_pair: Array) -> Array:
     likeliest = model.first[:-1] + first_marked(model, policy == model.max_by_state(policy)[..., model.owner])
     by_pair = np.broadcast_to(by_pair, (*policy.shape, by_pair.shape[-1]))
     offsets = by_pair - np.take_along_axis(by_pair, likeliest[..., model.owner, None], axis=-2)
-    return offsets - evaluation.average(offsets)[..., model.owner, :]
+    # An action that is never taken may have no value.
+    return offsets - evaluation.average(np.where(policy[..., None] > 0, offsets, 0))[..., model.owner, :]
 
 
 def fit_advantages(evaluation: Evaluation, td: float | None = None) -> Fit:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from greedify import InputError, load
+from greedify import InputError, Problem, load
 from greedify_numeric import gibbs
 from greedify_numeric.evaluation import Evaluation
 from greedify_numeric.gibbs import Critic, natural_actor_critic, optimistic_policy_iteration, orbit
@@ -34,6 +34,12 @@ def test_td_advantages_on_the_fork():
     p = 0.3
     left, right = Critic(FORK, td=0.0).evaluate(fork_policy(p))
     assert left - right == approx((p - 0.75 * p * p - 0.75 * p) / (1 + p))
+
+
+def test_an_endless_action_that_is_never_taken_does_not_spoil_the_advantages():
+    choices = {"a": {"to": "end", "reward": 2}, "b": {"to": "end"}, "c": {"to": "trap"}}
+    model = Model.of(Problem({"s": choices, "trap": {"a": {"to": "trap"}}}, aggregation=[["s", "trap"]]))
+    assert Critic(model).evaluate(np.array([0.5, 0.5, 0, 1])) == approx([1, -1, 0])
 
 
 def test_a_batch_converges_below_kappa_max_and_not_above():

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from greedify_core.problem import Problem
+from greedify_core.problem import END, Problem
 from greedify_numeric import iteration
 from greedify_numeric.evaluation import Evaluation
 from greedify_numeric.iteration import Approximator, FixedPoint
@@ -22,7 +22,16 @@ from greedify_properties.strategies.general import problems
 
 
 def _cases(dropped: frozenset[str]) -> st.SearchStrategy[Problem]:
+    if dropped == {"unique"}:
+        return st.builds(_with_a_way_out, exact_fit_problems(max_policies=8), st.integers(-4, 4))
     return _small_problems(dropped) if dropped else exact_fit_problems().filter(_non_trivial)
+
+
+def _with_a_way_out(problem: Problem, reward: int) -> Problem:
+    """A policy that stops at once is fitted exactly, and leaves every weight but the first one free."""
+    states = problem.to_dict()["states"]
+    states[problem.states[0]]["stop"] = {"to": END, "reward": reward}
+    return problem.replace(states=states)
 
 
 @st.composite

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from greedify_core.problem import Problem, Sparse
 from greedify_numeric.model import Array
 from greedify_properties.strategies import parts
-from greedify_properties.strategies.general import dynamics, groups_of
+from greedify_properties.strategies.dynamics import Shape, dynamics
 
 _ATTEMPTS = 3
 
@@ -53,17 +53,15 @@ def gibbs_optima(
     parts.require_at_least(1, max_weights=max_weights)
     approximator = parts.one_of(draw, approximator, ("aggregation", "action_features"), "approximator")
     count = draw(st.integers(2, max_actions))
-    size = draw(st.integers(1 if approximator == "action_features" and count > 2 else 2, max_states))
-    states = dynamics(draw, size, st.just(count))
+    shape = Shape((1 if approximator == "action_features" else 2, max_states), (count, count))
     keys: dict[str, Any] = {"discount": draw(parts.DISCOUNTS) if discount is None else discount}
+    width = draw(st.integers(1, max_weights))
     if approximator == "aggregation":
-        keys["aggregation"] = groups_of(draw, list(states), min(max_weights, size // 2))
+        states, labels = dynamics(draw, shape, st.integers(0, width - 1))
+        keys["aggregation"] = parts.grouped(labels)
     else:
-        width = draw(st.integers(1, max_weights))
-        keys["action_features"] = {
-            state: {name: [draw(st.integers(-1, 2)) for _ in range(width)] for name in actions}
-            for state, actions in states.items()
-        }
+        states, labels = dynamics(draw, shape, st.tuples(*[st.tuples(*[st.integers(-1, 2)] * width)] * count))
+        keys["action_features"] = {state: dict(zip(states[state], labels[state])) for state in states}
     structure = Problem(states, **keys)
     if uniform is None:
         uniform = draw(st.integers(0, 5)) == 5
@@ -74,8 +72,9 @@ def gibbs_optima(
     if not landscape.directions or uniform != (set(landscape.policy) == {fmpq(1, count)}):
         reject()
     pairs = [(state, name) for state, actions in states.items() for name in actions]
+    planted = _planted_rewards(draw, landscape, [states[state][name]["reward"] for state, name in pairs])
     policy: dict[str, dict[str, Fraction]] = {state: {} for state in states}
-    for (state, name), reward, chance in zip(pairs, _planted_rewards(draw, landscape), landscape.policy):
+    for (state, name), reward, chance in zip(pairs, planted, landscape.policy):
         states[state][name]["reward"], policy[state][name] = _fraction(reward), _fraction(chance)
     matters = weighting != "discounted" or structure.discount != 1
     return Optimum(
@@ -83,11 +82,12 @@ def gibbs_optima(
     )
 
 
-def _planted_rewards(draw: st.DrawFn, landscape: _Landscape) -> Array:
+def _planted_rewards(draw: st.DrawFn, landscape: _Landscape, wanted: list[int]) -> Array:
+    """The `wanted` rewards, with a few solved for and perhaps all negated. Failing that, others."""
     reduced, pivots = _echelon(landscape.gradient)
-    for _ in range(_ATTEMPTS):
-        count = len(landscape.policy)
-        rewards = np.array([fmpq(0 if k in pivots else draw(parts.REWARDS)) for k in range(count)])
+    for attempt in range(_ATTEMPTS):
+        wanted = [draw(parts.REWARDS) for _ in wanted] if attempt else wanted
+        rewards = np.array([fmpq(0 if k in pivots else reward) for k, reward in enumerate(wanted)])
         rewards[pivots] = -(reduced @ rewards)
         hessian = landscape.hessian(rewards)
         for sign in (1, -1):

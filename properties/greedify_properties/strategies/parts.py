@@ -35,6 +35,10 @@ def distribution(draw: st.DrawFn, outcomes: Sequence[str]) -> dict[str, Fraction
     return {outcome: Fraction(share, sum(odds.values())) for outcome, share in odds.items()}
 
 
+def grouped(labels: dict[str, int]) -> list[list[str]]:
+    return [[state for state in labels if labels[state] == label] for label in dict.fromkeys(labels.values())]
+
+
 def triangular_row(draw: st.DrawFn, position: int, width: int) -> list[int]:
     """Rows drawn for different positions are linearly independent."""
     return [*(draw(st.integers(-1, 2)) for _ in range(position)), draw(NON_ZERO)] + [0] * (
