@@ -1,0 +1,121 @@
+"""Enclosures of a ratio of polynomials in the odds, over wide boxes and over narrow ones.
+
+Putting y = (lo + hi·t)/(1 + t) maps t in (0, ∞) onto a side of a box, even a side that reaches 0 or ∞. If the
+bottom then has coefficients of one sign, the ratio is a weighted mean of the ratios of coefficients. These
+are the Bernstein coefficients, and their overshoot falls with the square of the box's width.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from itertools import product
+from math import prod
+
+from flint import arb, arb_mat, arb_poly, fmpq_mpoly
+
+from greedify_symbolic.gibbs.intervals import EVERYTHING, INFINITY, Box, Interval, column, matrix
+
+
+class Ratio:
+    def __init__(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> None:
+        self.top, self.bottom = top, bottom
+        self.degrees = [int(max(pair)) for pair in zip(top.degrees(), bottom.degrees())]
+
+    @property
+    def cost(self) -> int:
+        """Roughly the multiplications in one change of variables."""
+        return prod(n + 1 for n in self.degrees) * sum(n + 10 for n in self.degrees if n)
+
+    @cached_property
+    def _table(self) -> list[arb]:
+        tops, bottoms = self.top.to_dict(), self.bottom.to_dict()
+        grid = product(*(range(n + 1) for n in self.degrees))
+        return [arb(part.get(exponents, 0)) for exponents in grid for part in (tops, bottoms)]
+
+    def over(self, odds: Box) -> Coefficients:
+        """The result speaks of the points strictly inside the box."""
+        entries = self._table
+        for degree, side in zip(self.degrees, odds):
+            if degree:
+                # Transposing moves this axis to the back, and so brings the next one to the front.
+                table = arb_mat(degree + 1, len(entries) // (degree + 1), entries)
+                entries = (_substitution(degree, *map(_key, side)) * table).transpose().entries()
+        half = len(entries) // 2
+        pairs = zip(entries[:half], entries[half:])
+        return Coefficients(
+            [(top, bottom) for top, bottom in pairs if not (bottom.is_zero() and top.is_zero())]
+        )
+
+    @cached_property
+    def _terms(self) -> tuple[arb_mat, arb_mat]:
+        tops, bottoms = self.top.to_dict(), self.bottom.to_dict()
+        exponents = [*(tops.keys() | bottoms.keys())]
+        coefficients = arb_mat([[part.get(e, 0) for e in exponents] for part in (tops, bottoms)])
+        return matrix(exponents, len(self.degrees)), coefficients
+
+    def near(self, log_odds: arb_mat, point: arb_mat) -> tuple[arb, list[arb]]:
+        """The value and gradient over a column of balls, of which the log-odds are a linear function.
+
+        Each term is measured from the bottom's mean exponent, and the top from the value at the centre.
+        That changes nothing, and keeps what top and bottom share out of the radii.
+        """
+        exponents, coefficients = self._terms
+        rates, ones = exponents * log_odds, column([1] * exponents.nrows())
+        tops, bottoms = coefficients.tolist()
+        central = [power.exp().mid() for power in (rates * point.mid()).entries()]
+        top, bottom = (coefficients * column(central)).entries()
+        centre = (top.mid() / bottom.mid()).mid() if bottom.mid() != 0 else arb(0)
+        shares = arb_mat([[abs(b.mid()) * size for b, size in zip(bottoms, central)]])
+        rates -= ones * (shares * rates / (shares * ones)[0, 0]).mid()
+        sizes = [power.exp() for power in (rates * point).entries()]
+        weighted = arb_mat(
+            [
+                [(t - centre * b) * s for t, b, s in zip(tops, bottoms, sizes)],
+                [*map(arb.__mul__, bottoms, sizes)],
+            ]
+        )
+        rest, bottom = (weighted * ones).entries()
+        shift = rest / bottom
+        return centre + shift, (arb_mat([[1, -shift]]) * (weighted * rates) / bottom).entries()
+
+
+class Coefficients:
+    """Of a top and a bottom, in a basis that is positive throughout a box."""
+
+    def __init__(self, pairs: Sequence[tuple[arb, arb]]) -> None:
+        self.pairs = pairs
+
+    def bounds(self) -> Interval:
+        weighted = [(top, bottom) for top, bottom in self.pairs if not bottom.is_zero()]
+        orientation = 1 if weighted and weighted[0][1] > 0 else -1
+        if not weighted or not all(b > 0 if orientation > 0 else b < 0 for _, b in weighted):
+            return EVERYTHING
+        ratios = [top / bottom for top, bottom in weighted]
+        if not all(map(arb.is_finite, ratios)):
+            return EVERYTHING
+        bare = [top * orientation for top, bottom in self.pairs if bottom.is_zero()]
+        return Interval(
+            min(map(arb.lower, ratios)) if all(top >= 0 for top in bare) else -INFINITY,
+            max(map(arb.upper, ratios)) if all(top <= 0 for top in bare) else INFINITY,
+        )
+
+    def avoids(self, values: Interval) -> bool:
+        """Whether top − value·bottom is never 0. That can be seen even across a pole."""
+        if not values.is_finite:
+            return False
+        gaps = [top - value * bottom for value in values for top, bottom in self.pairs]
+        return bool(gaps) and (all(gap > 0 for gap in gaps) or all(gap < 0 for gap in gaps))
+
+
+def _key(end: arb) -> tuple[int, int] | None:
+    return tuple(map(int, end.man_exp())) if end.is_finite() else None  # type: ignore[return-value]
+
+
+@lru_cache(maxsize=32)
+def _substitution(degree: int, lo: tuple[int, int], hi: tuple[int, int] | None) -> arb_mat:
+    """Column j is y**j with its denominator cleared. Where hi is infinite, y = lo + t."""
+    above = arb_poly([arb(lo), 1 if hi is None else arb(hi)])
+    below = arb_poly([1] if hi is None else [1, 1])
+    columns = [(above**j * below ** (degree - j)).coeffs() for j in range(degree + 1)]
+    return arb_mat([own + [0] * (degree + 1 - len(own)) for own in columns]).transpose()
