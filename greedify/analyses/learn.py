@@ -299,11 +299,11 @@ def _spans(value: Value) -> list[Span]:
 def _policy_spans(policy: PredictedPolicy) -> list[Span]:
     spans: list[Span] = []
     for state, chances in list(policy.chances.items())[:_STATES_SHOWN]:
-        action, chance = list(chances.items())[-1]
-        spans += [
-            "; " * bool(spans) + f"{state}: {action}",
-            *([" with chance ", *_spans(chance)] * (len(chances) > 1)),
-        ]
+        spans.append(f"{'; ' * bool(spans)}{state}: ")
+        if len(chances) == 1:
+            spans += chances
+        for position, (action, chance) in enumerate(list(chances.items())[1:]):
+            spans += [f"{', ' * bool(position)}{action} with chance ", *_spans(chance)]
     return [*spans, "; ..." * (len(policy.chances) > _STATES_SHOWN)] if spans else ["any"]
 
 

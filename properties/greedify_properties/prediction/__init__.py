@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
+from typing import Any
 
 from greedify_core.deadline import Deadline
 from greedify_core.errors import LimitError, TimeLimitError
@@ -36,7 +37,13 @@ def predict(
     limit = deadline if deadline and deadline.seconds else Deadline(USUAL_SECONDS)
 
     def work() -> Prediction:
-        sampled = _as_sampled(problem, settings.max_steps)
+        sampled = problem.replace(weighting=None, policy=None, claims=None, parameters=None)
+        uniform = exploring(sampled, deterministic((0,) * len(problem.states)), Fraction(1))
+        wandering = Evaluation(Study(sampled).model(), uniform)
+        if not wandering.proper:
+            return Prediction(skipped="every policy that explores may run for ever; lower the discount")
+        if wandering.runs_for_ever and len(components(wandering.moves, wandering.relevant)) > 1:
+            sampled = _with_restarts(sampled, settings.max_steps)
         if settings.epsilon is None:
             found = predict_actor(sampled, settings.algorithm, starts, limit)
         else:
@@ -54,31 +61,21 @@ def predict(
         return Prediction(skipped=str(error))
 
 
-def _as_sampled(problem: Problem, max_steps: int) -> Problem:
-    """The problem with the weighting that a learner gives it.
+def _with_restarts(problem: Problem, max_steps: int) -> Problem:
+    """The same values, where each step may end the episode and the discount is raised to make up for it.
 
     A long-run share of time gives no weight to the states on the way in, yet a learner meets them after
-    every cut. So there each step may end the episode, with the discount raised to keep all values the same.
+    every cut.
     """
-    problem = problem.replace(weighting=None, policy=None, claims=None, parameters=None)
-    first = deterministic((0,) * len(problem.states))
-    wandering = Evaluation(Study(problem).model(), exploring(problem, first, Fraction(1)))
-    discount = problem.discount
-    assert isinstance(discount, Fraction)
-    if (
-        not wandering.runs_for_ever
-        or discount == 1
-        or len(components(wandering.moves, wandering.relevant)) == 1
-    ):
-        return problem
+    discount: Any = problem.discount
     goes_on = max(discount, 1 - Fraction(1, max(max_steps, 2)))
 
-    def shortened(to: Sequence[tuple[int, Fraction]]) -> dict[str, Fraction]:
+    def shortened(to: Sequence[tuple[int, Any]]) -> dict[str, Fraction]:
         chances = {problem.states[successor]: goes_on * chance for successor, chance in to}
         return chances | {END: 1 - sum(chances.values(), Fraction(0))}
 
     states = {
-        state: {action.name: {"to": shortened(action.to), "reward": action.reward} for action in actions}  # type: ignore[arg-type]
+        state: {action.name: {"to": shortened(action.to), "reward": action.reward} for action in actions}
         for state, actions in zip(problem.states, problem.actions)
     }
     return problem.replace(states=states, discount=discount / goes_on)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from greedify_core import progress
 from greedify_core.deadline import Deadline
@@ -36,12 +36,20 @@ class PredictedPolicy:
     """Without exploration. None if the policy is improper."""
 
 
+class Habit(NamedTuple):
+    """In the state, these actions together get this share of the choices."""
+
+    state: int
+    actions: Collection[int]
+    share: float
+
+
 @dataclass(frozen=True)
 class Attractor:
     kind: Literal["fixed point", "mixed policy", "cycle"]
     policies: tuple[PredictedPolicy, ...]
-    habits: Mapping[int, tuple[Collection[int], float]]
-    """How to know a run that is here: by state, some actions and the share of its choices that they get."""
+    habits: tuple[Habit, ...]
+    """How to know a run that is here."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +71,8 @@ class Response:
     """For each state, the actions that it would move toward. The first is taken."""
     may_rest: bool = True
     """False where the policy only serves to lead the search on."""
-    by_least_norm: bool = False
+    undetermined: Collection[int] = ()
+    """The states whose choice rests on weights that the fit leaves open."""
 
 
 Loop = list[tuple[Table, Response]]
@@ -120,7 +129,7 @@ def attractors_of(model: Model, found: Iterable[Loop]) -> tuple[Attractor, ...]:
             tuple(
                 _predicted(model, policies[behaviour], behaviour) for behaviour in _from_least([*policies])
             ),
-            {state: (allowed[state], 1.0) for state in reach(moves, model.start) & choosing},
+            tuple(Habit(state, allowed[state], 1.0) for state in reach(moves, model.start) & choosing),
         )
     return ranked(attractor for _, attractor in sorted(distinct.items(), key=lambda item: sorted(item[0])))
 

@@ -31,12 +31,12 @@ def _outcome(model: Model, counts: Array, choosing: list[int], attractors: Seque
     visits = model.sum_by_state(counts)
     shares = counts / np.maximum(visits, 1)[model.owner]
     judged = visits >= max(1, RARE * visits[choosing].max(initial=0))
-    settled = (model.max_by_state(shares)[choosing] >= 1 - TOLERANCE)[judged[choosing]].all()
+    steadiness = model.max_by_state(shares)[choosing][judged[choosing]].min(initial=1)
 
     def distance(attractor: Attractor) -> float:
         gaps = (
             abs(sum(shares[model.first[state] + action] for action in actions) - share)
-            for state, (actions, share) in attractor.habits.items()
+            for state, actions, share in attractor.habits
             if judged[state]
         )
         return max(gaps, default=0.0)
@@ -44,6 +44,6 @@ def _outcome(model: Model, counts: Array, choosing: list[int], attractors: Seque
     near = [
         (attractor.kind == "cycle", gap, position)
         for position, attractor in enumerate(attractors)
-        if (gap := distance(attractor)) <= TOLERANCE and not (settled and attractor.kind == "cycle")
+        if (gap := distance(attractor)) <= TOLERANCE and (steadiness < 1 or attractor.kind != "cycle")
     ]
-    return min(near)[2] if near else SETTLED if settled else UNSETTLED
+    return min(near)[2] if near else SETTLED if steadiness >= 1 - TOLERANCE else UNSETTLED

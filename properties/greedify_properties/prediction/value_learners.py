@@ -31,7 +31,7 @@ def predict_value_learner(
 
     def q_learning(table: Table) -> Response | None:
         solutions = iteration.backup_fixed_points(table)
-        if solutions is None or iteration.expected_return(table) is None:
+        if solutions is None or (solutions.free and iteration.expected_return(table) is None):
             return sarsa(table, may_rest=False)
         free = [*solutions.free, *iteration.backup(table).unseen]
         return _response(Greedy(study.lookahead("q"), solutions.point, study.space, free).choices())
@@ -41,12 +41,14 @@ def predict_value_learner(
     notes = []
     if algorithm == "dqn":
         notes.append("This is for the problem's linear features. The network sees only the inputs.")
-    if any(response.by_least_norm for loop in found for _, response in loop):
+    attractors = attractors_of(study.model(), found)
+    undetermined = {state for loop in found for _, response in loop for state in response.undetermined}
+    if any(habit.state in undetermined for attractor in attractors for habit in attractor.habits):
         notes.append("Some weights are not determined. They are taken as 0 here, and are random in a run.")
     fit = "SARSA(0)" if algorithm == "sarsa" else "Q-learning"
     return Prediction(
         f"policy iteration on the fixed point of {fit}, with epsilon = {to_text(epsilon)}",
-        attractors_of(study.model(), found),
+        attractors,
         complete=finished and bool(every),
         notes=tuple(notes),
     )
@@ -54,7 +56,8 @@ def predict_value_learner(
 
 def _response(choices: Sequence[Choice], may_rest: bool = True) -> Response | None:
     best = [choice.actions for choice in choices]
-    return Response(best, may_rest, any(choice.by_least_norm for choice in choices)) if best else None
+    undetermined = [state for state, choice in enumerate(choices) if choice.by_least_norm]
+    return Response(best, may_rest, undetermined) if best else None
 
 
 def _greedy_policies(iteration: Iteration) -> list[Table]:
