@@ -76,15 +76,15 @@ _LARGEST = {
     "max_steps": 10**6,
     "points": 10**6,
     "seed": 2**128,
-    "hidden": 4_096,
-    "batch": 4_096,
+    "hidden": 1_024,
+    "batch": 1_024,
     "replay": 10**6,
     "step": 10**6,
     "l2": 10**6,
 }
 
 
-def _checked(name: str, value: Any) -> int | Fraction:
+def _checked(name: str, value: Any) -> Any:
     if name == "epsilon":
         return Method().changed(epsilon=value).epsilon
     shown = name.replace("_", "-")

@@ -6,7 +6,7 @@ Indices are unsigned, which spares numba its test for negative ones.
 
 from __future__ import annotations
 
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numba.extending import register_jitable
@@ -101,7 +101,7 @@ def note(tally: Tally, state: int, pair: int) -> None:
 
 
 @kernel
-def epsilon_greedy(world: World, tally: Tally, state: int, greedy: int, epsilon: float, rng: Stream) -> int:
+def epsilon_greedy(world: World, tally: Tally, state: int, greedy: int, epsilon: float, rng: Stream) -> Any:
     """With chance ε any of the state's pairs, and otherwise the greedy one."""
     note(tally, state, greedy)
     count = np.int64(world.first[state + 1]) - world.first[state]

@@ -92,7 +92,7 @@ def loops(
 ) -> tuple[list[Loop], bool]:
     """The cycles that following responses from `starts` leads to, and whether there was time for all."""
     seen: set[Table] = set()
-    found, longest = [], 0.0
+    found, longest = list[Loop](), 0.0
     for table in starts:
         path: Loop = []
         while table not in seen:
