@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from greedify.analyses.export import to_prism as to_prism
     from greedify.analyses.falsify import falsify as falsify
     from greedify.analyses.gallery import gallery as gallery
+    from greedify.analyses.gibbs import gibbs as gibbs
     from greedify.analyses.learn import learn as learn
     from greedify.analyses.trace import trace as trace
     from greedify.analyses.verify import verify as verify
@@ -40,6 +41,7 @@ _HOMES = {
     "derive": "greedify.analyses.derive",
     "trace": "greedify.analyses.trace",
     "gallery": "greedify.analyses.gallery",
+    "gibbs": "greedify.analyses.gibbs",
     "learn": "greedify.analyses.learn",
     "load": "greedify_core.loading",
     "loads": "greedify_core.loading",

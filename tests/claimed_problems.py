@@ -1,4 +1,4 @@
-"""Small random problems with claims, full of ties, dead ends, unvisited states and vanishing probabilities."""
+"""Small random problems with claims, full of ties, dead ends, unvisited states and zero probabilities."""
 
 import greedify
 from greedify_core.claim import PATHOLOGIES

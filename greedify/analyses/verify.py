@@ -17,6 +17,7 @@ from greedify_core.files import read_file
 from greedify_core.loading import load
 from greedify_properties.checker import Part, check_certificate, options_of, read_options
 from greedify_properties.checker.reading import MAX_BYTES, Rejected, parse
+from greedify_properties.checker.results import FINDINGS
 
 _TONES: dict[str, Any] = {"proved": "good", "refuted": "bad", "rejected": "bad", "undecided": "warning"}
 _MEANINGS = {
@@ -46,6 +47,12 @@ class Verification(Result):
         )
 
     @property
+    def uncovered(self) -> list[str]:
+        """The findings that a problem with this many parameters does not call for."""
+        names = [] if self.rejection else [name.replace("_", " ") for name in FINDINGS]
+        return [name for name in names if all(part.subject != name for part in self.findings)]
+
+    @property
     def exit_code(self) -> int:
         return {"proved": DONE, "undecided": UNDECIDED}.get(self.verdict, REFUTED)
 
@@ -63,6 +70,7 @@ class Verification(Result):
             Line(
                 [Marked(self.verdict, _TONES[self.verdict]), f": {self.rejection or _MEANINGS[self.verdict]}"]
             ),
+            *([Line(f"Not covered: {', '.join(self.uncovered)}.")] if self.uncovered else []),
             Line(f"Under {', '.join(under)}."),
         ]
 
@@ -73,6 +81,7 @@ class Verification(Result):
             "options": dict(self.options),
             "findings": [*map(asdict, self.findings)],
             "claims": [*map(asdict, self.claims)],
+            "uncovered": self.uncovered,
         }
 
 

@@ -55,27 +55,30 @@ def _ending_policy(model: Model) -> Array:
         while (new := model.max_by_state(nearer) & ~done).any():
             choices[new] = first_marked(model, nearer)[new]
             done |= new
-            nearer = safe & edges[:, new].any(axis=1)
+            nearer = safe & (edges @ new)
         if (done == hopeful).all():
             return model.deterministic(choices)
         hopeful = done
 
 
-def gradient_ascent(model: ModelSource, start: Any = None, *, max_steps: int = 500) -> Solution:
+def gradient_ascent(
+    model: ModelSource, start: Any = None, *, features: Array | None = None, max_steps: int = 500
+) -> Solution:
     """Follow the policy gradient, by BFGS, to a point where J is stationary. That is seldom a saddle."""
     from scipy.optimize import minimize
 
     model = Model.of(model)
     unit = abs(model.rewards).max() or 1
+    actor = model.action_features if features is None else features
 
     def at(theta: Array) -> Evaluation:
-        return Evaluation(model, gibbs_policy(model, model.action_features @ theta))
+        return Evaluation(model, gibbs_policy(model, actor @ theta))
 
     def loss(theta: Array) -> tuple[float, Array]:
         evaluation = at(theta)
-        return -float(evaluation.expected_return) / unit, -policy_gradient(evaluation) / unit
+        return -float(evaluation.expected_return) / unit, -policy_gradient(evaluation, actor) / unit
 
-    start = np.zeros(model.action_features.shape[1]) if start is None else start
+    start = np.zeros(actor.shape[1]) if start is None else start
     found = minimize(loss, start, jac=True, method="BFGS", options={"maxiter": max_steps, "gtol": 1e-9})
     return Solution(at(found.x), bool(abs(found.jac).max() < 1e-6), found.x)
 

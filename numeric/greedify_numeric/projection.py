@@ -28,7 +28,7 @@ class Fit:
 
     @property
     def exists(self) -> Array:
-        return np.isfinite(self.weights).all(axis=-1)
+        return np.asarray(np.isfinite(self.weights).all(axis=-1))
 
     @property
     def ill_conditioned(self) -> Array:
@@ -48,7 +48,7 @@ def projected_solution(features: Array, mass: Array, design: Array, target: Arra
     tests = np.swapaxes(_test_vectors(features, mass), -1, -2)
     used = tests.any(axis=-1)
     target = np.where(mass > 0, target, 0)[..., None]
-    defined = np.isfinite(target).all(axis=(-1, -2))
+    defined = np.asarray(np.isfinite(target).all(axis=(-1, -2)))
     target = np.where(defined[..., None, None], target, 0)
     # Rank is judged against the terms before they cancel, so that 1e-17 is not taken for a pivot.
     size = abs(tests) @ np.maximum(abs(features), abs(design)).max(axis=-1, keepdims=True)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from greedify import InputError, falsify, load, statement, strategies
 
 OWN = '''
-import time
+import time, zlib
 import greedify
 from greedify import strategies
 from hypothesis import strategies as st
@@ -24,9 +24,9 @@ def few_weights(problem):
     print("testing")
     assert problem.weight_count <= 3, "too many"
 
-@greedify.statement(st.integers(0, 10**6), kinds=lambda n: str(n % 7))
+@greedify.statement(st.binary(min_size=8, max_size=8).map(zlib.crc32), kinds=lambda n: str(n % 7))
 def rare(n):
-    return n % 400 != 399
+    return n % 1000 != 399
 
 @greedify.statement(st.integers())
 def broken(n):
@@ -59,7 +59,7 @@ def test_a_users_statement_passes_and_fails_without_its_hypothesis(own, cli):
 def test_a_counterexample_without_a_problem_is_still_printed(own, cli):
     run = cli("falsify", "own.py:rare", "--examples", 5000, "--out", "c.yaml", "--json")
     assert run.code == 1 and "cannot write" in run.err
-    assert int(run.json["counterexample"]["settings"]["case"]) % 400 == 399
+    assert int(run.json["counterexample"]["settings"]["case"]) % 1000 == 399
 
 
 @pytest.mark.parametrize(

@@ -168,14 +168,17 @@ def avi_equations(case: Case, table: Table, method: Method) -> tuple[list[Constr
     )
     moves = (world.moves[s.state][table[s.state] if s.action is None else s.action] for s in weighted)
     equations = normal_equations(weighted, (backup(move, world.discount, ahead) for move in moves), width)
-    # A fit of least norm is orthogonal to each direction that no sample sees.
-    span, unseen = [sample.features for sample in weighted], []
-    while (step := case.step("unseen direction", ["direction", "done"], span + unseen, width))[
-        0
-    ] == "direction":
-        case.require_solution(((features, ZERO) for features in span), step[1], width)
-        unseen.append(step[1])
-    return [(equation, ZERO) for equation in equations + unseen], span
+    return [(equation, ZERO) for equation in equations], [sample.features for sample in weighted]
+
+
+def _unseen(case: Case, span: list[Vector], width: int) -> list[Constraint]:
+    """A fit of least norm is orthogonal to each direction that no sample sees."""
+    directions: dict[int, Vector] = {}
+    for key, value in case.step("unseen directions", ["directions"], span, width)[1].items():
+        directions.setdefault(key // width, {})[key % width] = value
+    for direction in directions.values():
+        case.require_solution(((features, ZERO) for features in span), direction, width)
+    return [(direction, ZERO) for direction in directions.values()]
 
 
 @lemma
@@ -184,7 +187,8 @@ def avi_fixed_point(case: Case, table: Table, method: Method) -> tuple[Vector, b
     equations, span = avi_equations(case, reached_part(case, table, method.epsilon), method)
     taken, width = conditions(case, method.critic), weight_count(case, method)
     states = sorted(set(leaders(case, method.critic)))
-    constraints = equations + [constraint for state in states for constraint in taken[state][table[state]]]
+    constraints = equations + _unseen(case, span, width)
+    constraints += [constraint for state in states for constraint in taken[state][table[state]]]
     if (theta := case.feasible("AVI fixed point", constraints, width)) is None:
         return None
     require_span(case, theta, span, width)

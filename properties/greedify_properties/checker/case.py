@@ -44,7 +44,7 @@ from greedify_properties.checker.reading import (
 P = ParamSpec("P")
 T = TypeVar("T")
 
-OTHER_DATA = {"derive": [], "reuse": ["lemma"], "branch": [], "done": []}
+OTHER_DATA = {"derive": [], "reuse": ["lemma"], "branch": []}
 """The keys of each step that holds no `numbers`."""
 
 CONSTANT = -1

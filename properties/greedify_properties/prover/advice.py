@@ -120,9 +120,9 @@ class ProvingCase(Case):
         rule, numbers = self._point(purpose, constraints, width)
         return (rule, numbers) if rule == "farkas" else ("branch", {})
 
-    def _direction(self, _: str, seen: Sequence[Affine], width: int) -> tuple[str, Vector]:
-        unseen = null_space((self._flint(vector, width) for vector in seen), width, self.space)
-        return ("direction", unseen[0]) if unseen else ("done", {})
+    def _directions(self, _: str, span: Sequence[Affine], width: int) -> tuple[str, Vector]:
+        unseen = null_space((self._flint(vector, width) for vector in span), width, self.space)
+        return "directions", {n * width + i: x for n, direction in enumerate(unseen) for i, x in direction.items()}
 
 
 def _without_common_factor(equation: Vector) -> Vector:

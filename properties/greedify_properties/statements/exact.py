@@ -65,8 +65,12 @@ def actor_critic(problem: Problem, critic: str, td: Fraction | None) -> ActorCri
     return ActorCritic.at(problem, problem.policy, critic, td)
 
 
+def preferences(problem: Problem, weights: Sequence[Any]) -> list[list[Fraction]]:
+    """w·φ(s, a), by state."""
+    rows: Any = problem.action_features
+    return [[sum((weights[i] * x for i, x in vector), Fraction(0)) for vector in row] for row in rows]
+
+
 def log_odds(problem: Problem, weights: Sequence[Any]) -> list[Fraction]:
     """Each action's preference over its state's first. They are all 0 just for the uniform policy."""
-    rows: Any = problem.action_features
-    preferences = [[sum((weights[i] * x for i, x in vector), Fraction(0)) for vector in row] for row in rows]
-    return [preference - row[0] for row in preferences for preference in row]
+    return [preference - row[0] for row in preferences(problem, weights) for preference in row]

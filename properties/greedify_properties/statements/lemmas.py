@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from greedify_core.problem import END, Problem
 from greedify_numeric import gibbs
 from greedify_numeric.model import Model
+from greedify_properties.statements import exact
 from greedify_properties.statements.statement import statement
 from greedify_properties.strategies import parts
 from greedify_properties.strategies.general import action_features, problems
@@ -27,9 +28,7 @@ class Shift:
     shift: tuple[int, ...]
 
     def preferences(self, weights: Sequence[int]) -> list[list[Any]]:
-        return [
-            [sum(weights[i] * x for i, x in vector) for vector in row] for row in self.problem.action_features
-        ]  # type: ignore[misc]
+        return exact.preferences(self.problem, weights)
 
     @property
     def even(self) -> bool:

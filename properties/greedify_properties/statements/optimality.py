@@ -69,7 +69,7 @@ class Case(Optimum):
         if self.uniform or not (tau := float(self.pull @ own / (own @ own))) > _SMALL * self.unit:
             return None
         steps = gibbs.orbit(gibbs.optimistic_policy_iteration(self.solver, tau * self.theta, 1.0, tau), 2)
-        return tau if np.allclose(*steps.policy, rtol=_SMALL, atol=0) else None
+        return tau if np.allclose(steps.policy[0], steps.policy[1], rtol=_SMALL, atol=0) else None
 
 
 @st.composite

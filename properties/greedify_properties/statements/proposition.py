@@ -37,10 +37,13 @@ def _with_a_way_out(problem: Problem, reward: int) -> Problem:
 @st.composite
 def _small_problems(draw: st.DrawFn, dropped: frozenset[str]) -> Problem:
     kind = "unrestricted" if "proper" in dropped else "episodic"
-    problem = draw(problems(max_states=3, max_actions=2, kind=kind))
+    approximator = draw(st.sampled_from(["aggregation", "features"]))
+    anything = problems(min_states=2, max_states=3, max_actions=2, kind=kind, approximator=approximator)
+    problem = draw(anything.filter(lambda drawn: drawn.weight_count < len(drawn.states)))
     if "on-policy" not in dropped:
         return problem
-    weighted = draw(st.lists(st.sampled_from(problem.states), min_size=1, unique=True))
+    # As many weighted states as weights are likely to be fitted exactly and uniquely.
+    weighted = draw(st.permutations(problem.states))[: problem.weight_count]
     return problem.replace(weighting=dict.fromkeys(weighted, 1))
 
 

@@ -7,13 +7,14 @@ the certificate checker can follow. z3 takes what they cannot settle.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from math import prod
 from functools import lru_cache
 
 from flint import fmpq_mpoly
 
 from greedify_core.errors import LimitError
 from greedify_core.ranges import Range
-from greedify_core.signs import ANY, Signs
+from greedify_core.signs import ANY, Signs, sign_of
 from greedify_symbolic.algebraic import Real
 from greedify_symbolic.feasibility.boxes import Box, Side, atom
 from greedify_symbolic.feasibility.node import Facts, Node
@@ -21,7 +22,7 @@ from greedify_symbolic.feasibility.points import Point
 from greedify_symbolic.feasibility.search import Outcome, Search
 from greedify_symbolic.feasibility.steps import Proof
 
-__all__ = ["Point", "decide", "find_point"]
+__all__ = ["Point", "decide", "find_point", "plain_factors"]
 
 Constraints = Sequence[tuple[fmpq_mpoly, Signs]]
 
@@ -53,6 +54,16 @@ def decide(constraints: Constraints, ranges: Sequence[Range], *, proves: bool = 
         f"the signs of polynomials of degree up to {degree} in {len(ranges)} parameters were settled neither "
         f"by subdivision nor by z3 in {_SOLVER_SECONDS} s; fix a parameter with --at"
     )
+
+
+def plain_factors(polynomial: fmpq_mpoly, ranges: Sequence[Range]) -> tuple[int, list[tuple[fmpq_mpoly, int]]]:
+    """The sign of the factors whose Bernstein coefficients fix one on the ranges, and the other factors."""
+    box, subject = _box(tuple(ranges)), atom(polynomial)
+    if len(signs := subject.signs(box)) == 1:
+        return min(signs), []
+    content, factors = subject.factors
+    fixed = prod(min(f.signs(box)) ** power for f, power in factors if len(f.signs(box)) == 1)
+    return sign_of(content) * fixed, [(f.polynomial, power) for f, power in factors if len(f.signs(box)) > 1]
 
 
 @lru_cache(maxsize=64)

@@ -24,6 +24,10 @@ class Side(NamedTuple):
     lo_closed: bool
     hi_closed: bool
 
+    def __hash__(self) -> int:
+        # FLINT hashes a rational by way of `Fraction`, which is slower.
+        return hash((str(self.lo), str(self.hi)))
+
     @staticmethod
     def of(bounds: Range) -> Side:
         lo, hi = (None if end is None else rational(end) for end in (bounds.lo, bounds.hi))
@@ -111,7 +115,7 @@ class Atom:
         values, changes = self._dense, []
         for variable, side in zip(self.variables, sides):
             # Each product changes the basis along the first axis, and makes that axis the last.
-            change = _to_bernstein(self.degrees[variable], side.lo, side.hi)
+            change = _to_bernstein(self.degrees[variable], side)
             rows = change.nrows()
             values = (fmpz_mat(rows, len(values) // rows, values).transpose() * change).entries()
             changes.append(change)
@@ -145,8 +149,9 @@ def _closed_indices(side: Side, length: int) -> list[int]:
 
 
 @lru_cache(maxsize=2048)
-def _to_bernstein(degree: int, lo: fmpq | None, hi: fmpq | None) -> fmpz_mat:
+def _to_bernstein(degree: int, side: Side) -> fmpz_mat:
     """Row k is x^k, up to a common positive factor, once t > 0 is mapped onto the side."""
+    lo, hi = side.lo, side.hi
     if lo is None or hi is None:
         end = hi if lo is None else lo
         assert end is not None

@@ -127,15 +127,18 @@ class ActorCritic:
             for a, b in combinations(row, 2):
                 difference = self.actor.advantage(state, a, b)
                 difference.pop(self.actor.width, None)
-                if difference:
-                    sample = Sample(state, a, difference, weight * row[a] * row[b])
-                    found.append((sample, worth[a] - worth[b]))
+                found.append((Sample(state, a, difference, weight * row[a] * row[b]), worth[a] - worth[b]))
         return found
 
     def _fit_advantages(self, mass: Mapping[int, Scalar], values: Vector, bottom: Scalar = ONE) -> Fit:
         found = self._comparisons(mass, values, bottom)
-        regression = Regression([sample for sample, _ in found], self.actor.width, self.space)
-        return regression.least_squares([gain for _, gain in found], bottom)
+        firsts = {state: next(iter(self.evaluation.policy[state])) for state in mass}
+        # Differences from each state's first action span the rest. If all can be met, no mass matters.
+        for chosen in ([pair for pair in found if pair[0].action == firsts[pair[0].state]], found):
+            regression = Regression([sample for sample, _ in chosen], self.actor.width, self.space)
+            if regression.interpolates:
+                break
+        return regression.least_squares([gain for _, gain in chosen], bottom)
 
     def _dense(self, vector: Vector, bottom: Scalar) -> tuple[Scalar, ...]:
         return tuple(divide(vector.get(index, ZERO), bottom) for index in range(self.actor.width))

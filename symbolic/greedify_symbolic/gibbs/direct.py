@@ -15,7 +15,7 @@ from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from greedify_core.errors import LimitError
 from greedify_symbolic.gibbs.bounds import gap_bounds
-from greedify_symbolic.gibbs.family import Family, dense, in_basis
+from greedify_symbolic.gibbs.family import MAX_ENTRIES, Family, dense, in_basis
 from greedify_symbolic.gibbs.intervals import (
     Box,
     Interval,
@@ -34,7 +34,6 @@ from greedify_symbolic.gibbs.response import Slopes
 from greedify_symbolic.graphs import components
 from greedify_symbolic.scalars import ONE, ZERO, Vector, plain, rational
 
-MAX_ENTRIES = 1_000_000
 
 
 class Samples:
@@ -89,8 +88,8 @@ class DirectResponse:
         self.pairs = pairs = [(s, a) for s in self.states for a in range(len(model.moves[s]))]
         if len(pairs) * (len(self.states) + len(family.gaps)) > MAX_ENTRIES:
             raise LimitError(
-                f"{len(pairs):,} actions with {len(family.gaps):,} gaps in {len(self.states):,} states are past "
-                "the limit for certified fixed points; aggregate states, or use `greedify trace`"
+                f"without a closed form, {len(pairs):,} actions in {len(self.states):,} states are past the "
+                "limit for certified fixed points; iterate with trace --algorithm opi"
             )
         self.owner = [place[state] for state, _ in pairs]
         self.td = rational(method.td) if method.td is not None else ONE
@@ -116,8 +115,8 @@ class DirectResponse:
         off_policy = method.bootstraps and model.fixed_weights is not None
         if off_policy and dense(rows, count).rank() > self.value_samples.span.ncols():
             raise LimitError(
-                "TD bootstraps from weights that no weighted state fits, which is solved only in closed form, "
-                "and that is too large here; give every state some weight"
+                "TD bootstraps from weights that no weighted state fits. That needs a closed form, which is "
+                "too large here; give every state some weight"
             )
 
     def _by_state(self, vectors: Sequence[Vector]) -> fmpq_mat:

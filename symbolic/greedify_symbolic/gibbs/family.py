@@ -14,12 +14,16 @@ from functools import cached_property
 
 from flint import fmpq, fmpq_mat
 
+from greedify_core.errors import LimitError
 from greedify_core.formula import Formula, Number
 from greedify_symbolic.evaluation import Evaluation
 from greedify_symbolic.gibbs.method import GibbsMethod
 from greedify_symbolic.greedy import Lookahead
 from greedify_symbolic.model import Model
 from greedify_symbolic.scalars import ZERO, Vector, plain
+
+MAX_ENTRIES = 1_000_000
+"""Of a dense matrix of exact numbers or of balls."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,11 @@ class Family:
         known: dict[tuple[str, ...], dict[str, int]] = {}
         for state in self.uniform.relevant:
             self.slots[state] = self._slots(state, known)
+        if len(self.gaps) * self.actor.width > MAX_ENTRIES or len(self.gaps) ** 2 > 25 * MAX_ENTRIES:
+            raise LimitError(
+                f"{len(self.gaps):,} different gaps between preferences, over {self.actor.width:,} weights, are "
+                "past the limit of the Gibbs analysis; aggregate states, or iterate with trace --algorithm opi"
+            )
 
     def _slots(self, state: int, known: dict[tuple[str, ...], dict[str, int]]) -> tuple[int | None, ...]:
         stated = self.model.problem.policy[state]

@@ -15,7 +15,7 @@ from greedify_symbolic.gibbs.conditions import Conditions
 from greedify_symbolic.gibbs.critics import ActorCritic
 from greedify_symbolic.gibbs.direct import DirectResponse
 from greedify_symbolic.gibbs.family import Family
-from greedify_symbolic.gibbs.intervals import Interval, outward
+from greedify_symbolic.gibbs.intervals import Interval, column, matrix, outward
 from greedify_symbolic.gibbs.response import ClosedResponse, Response
 from greedify_symbolic.gibbs.search import Root, Search
 from greedify_symbolic.scalars import ONE, Vector, dot, plain
@@ -117,7 +117,7 @@ def _described(family: Family, search: Search, root: Root) -> Certified:
     point = [*(side.ball for side in root.enclosure), search.beta]
     weights, slopes = search.response.weights(point), search.response.slopes(point)
     assert weights is not None and slopes is not None
-    logs = log_policy(family, weights, search.beta)
+    logs = log_policy(family, point, weights)
     jacobian = middles(slopes.jacobian * search.beta)[:, :-1]
     # Near a fold, 1 − λ is smaller than a float can tell from 1.
     steps = arb_mat(len(point) - 1, len(point), 1) - slopes.jacobian * search.beta
@@ -134,11 +134,14 @@ def _described(family: Family, search: Search, root: Root) -> Certified:
     )
 
 
-def log_policy(family: Family, weights: Sequence[arb], beta: arb) -> list[arb]:
-    """Of every state, visited or not."""
-    logs = []
-    for gaps in family.all_gaps:
-        preferences = [beta * _value(gap, weights) for gap in gaps]
+def log_policy(family: Family, point: Sequence[arb], weights: Sequence[arb]) -> list[arb]:
+    """At a fixed point. The weights decide in the states that are never visited."""
+    logs, log_odds = [], (matrix(family.logits.rows, len(point)) * column(point)).entries()
+    for state, gaps in enumerate(family.all_gaps):
+        if state in family.slots:
+            preferences = [arb(0) if j is None else log_odds[j] for j in family.slots[state]]
+        else:
+            preferences = [point[-1] * _value(gap, weights) for gap in gaps]
         highest = max(preference.mid() for preference in preferences)
         total = sum(((preference - highest).exp() for preference in preferences), arb(0))
         logs += [preference - highest - total.log() for preference in preferences]

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import prod
 from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_mpoly
@@ -18,7 +19,7 @@ from greedify_core.errors import LimitError
 from greedify_core.ranges import Range
 from greedify_symbolic.algebraic import Real, between, sign
 from greedify_symbolic.printing import Exact, Relation, Where
-from greedify_symbolic.scalars import Poly, Scalar, factors, parts, plain, rational
+from greedify_symbolic.scalars import Poly, Scalar, parts, plain, rational
 from greedify_symbolic.spaces.base import ANY_SIGN, SIGNS, Signs, Space, T
 
 MAX_PIECES = 2_000
@@ -78,11 +79,14 @@ class Box(Space):
     def __init__(self, ranges: Mapping[str, Range]) -> None:
         super().__init__(ranges)
         self._memory: dict[Hashable, list[tuple[list[tuple[_Question, bool]], Any]]] = {}
-        self._pending: deque[tuple[Constraint, ...]] = deque()
+        self._pending: deque[tuple[tuple[Constraint, ...], Constraint | None]] = deque()
+        """Each run that is still to come, with the opposite of its last condition."""
+        self._implied: dict[int, Constraint] = {}
+        """Conditions whose opposite has proved impossible. A search is quicker without them."""
         self._enter(())
 
     def _enter(self, constraints: tuple[Constraint, ...]) -> bool:
-        sample = find_point(constraints, self.ranges)
+        sample = self._find_point(constraints)
         if sample is None:
             return False
         self._constraints, self._sample = constraints, sample
@@ -98,6 +102,9 @@ class Box(Space):
                 key, _, allowed = _question(reduced, allowed)
                 self._known[key] = self._known.get(key, ANY_SIGN) & allowed
         return True
+
+    def _find_point(self, constraints: Sequence[Constraint]) -> tuple[Real, ...] | None:
+        return find_point([c for c in constraints if id(c) not in self._implied], self.ranges)
 
     def _eliminate(self, zero: fmpq_mpoly) -> None:
         """Use an equation to remove a parameter, where it gives one as a polynomial in the others."""
@@ -119,13 +126,25 @@ class Box(Space):
 
     def _holds(self, scalar: Scalar, allowed: Signs) -> bool:
         top, bottom = map(self.substituted, parts(scalar))
+        if not top:
+            return 0 in allowed
         if allowed in (SIGNS["=="], SIGNS["!="]):
-            is_zero = not top or any(self._ask(_question(f, SIGNS["=="])) for f, _ in factors(top)[1])
-            return is_zero == (0 in allowed)
-        product = plain(top * bottom)
-        return (
-            sign(product) in allowed if isinstance(product, fmpq) else self._ask(_question(product, allowed))
-        )
+            vanishing = (factor for factor, _ in self._open_factors(top)[1])
+            return any(self._ask(_question(factor, SIGNS["=="])) for factor in vanishing) == (0 in allowed)
+        (above, upper), (below, lower) = map(self._open_factors, (top, bottom))
+        # Only the parity of a power matters, and the bottom is not zero.
+        factors = [f ** (2 - power % 2) for f, power in upper] + [f for f, power in lower if power % 2]
+        if not factors:
+            return above * below in allowed
+        return self._ask(_question(prod(factors, start=above * below), allowed))
+
+    def _open_factors(self, polynomial: Poly) -> tuple[int, list[tuple[fmpq_mpoly, int]]]:
+        """The sign of the factors that plainly keep one throughout the ranges, and the other factors."""
+        if isinstance(polynomial, fmpq):
+            return sign(polynomial), []
+        from greedify_symbolic.feasibility import plain_factors
+
+        return plain_factors(polynomial, list(self.ranges.values()))
 
     def _ask(self, question: _Question) -> bool:
         key, polynomial, allowed = question
@@ -143,13 +162,13 @@ class Box(Space):
         answer = is_rational and sign(polynomial(*self._sample)) in allowed
         if not is_rational or (answer and allowed == SIGNS["=="]):
             # Leave a zero set if possible, so that the first piece is the generic one.
-            outside = find_point([*self._constraints, (polynomial, ANY_SIGN - allowed)], self.ranges)
+            outside = self._find_point([*self._constraints, (polynomial, ANY_SIGN - allowed)])
             if outside is None:
                 return True
             self._sample, answer = outside, False
-        taken = allowed if answer else ANY_SIGN - allowed
-        self._pending.append((*self._constraints, (polynomial, ANY_SIGN - taken)))
-        self._constraints += ((polynomial, taken),)
+        taken = (polynomial, allowed if answer else ANY_SIGN - allowed)
+        self._pending.append(((*self._constraints, (polynomial, ANY_SIGN - taken[1])), taken))
+        self._constraints += (taken,)
         return answer
 
     def recall(self, key: Hashable, work: Callable[[], T]) -> T:
@@ -165,13 +184,15 @@ class Box(Space):
         return result
 
     def sweep(self, work: Callable[[], T]) -> Iterator[tuple[Patch, T]]:
-        pending: deque[tuple[Constraint, ...]] = deque([()])
+        pending = self._pending = deque([((), None)])
         count, unsettled = 0, None
         while pending and count < MAX_PIECES:
             self._pending = pending
-            constraints = pending.popleft()
+            constraints, opposite = pending.popleft()
             try:
                 if not self._enter(constraints):
+                    assert opposite is not None
+                    self._implied[id(opposite)] = opposite
                     continue
             except LimitError as error:
                 # The other pieces may still hold a counterexample.

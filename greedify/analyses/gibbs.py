@@ -1,0 +1,210 @@
+"""The fixed-point conditions of a Gibbs actor, its fixed points at a temperature, and their branches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from greedify.analyses.conventions import about
+from greedify.analyses.gibbs_forms import Forms, ShowsForms
+from greedify.analyses.parts import Skipped, attempt
+from greedify.analyses.result import DONE, UNDECIDED, ProblemSource, Result, problem_at
+from greedify.report.blocks import Block
+from greedify_core.conversion import to_fraction
+from greedify_core.deadline import Deadline
+from greedify_core.errors import InputError, LimitError, quoted
+from greedify_core.formula import to_text
+from greedify_core.problem import Problem
+from greedify_symbolic.gibbs.charts import likely_size
+from greedify_symbolic.gibbs.conditions import Derivation
+from greedify_symbolic.gibbs.method import GibbsMethod
+
+if TYPE_CHECKING:
+    from greedify.analyses.gibbs_points import Branches, FixedPoint, Optimal, Solutions
+    from greedify.plots.style import Picture, PictureFile
+
+T = TypeVar("T")
+
+MAX_VARIABLES = 24
+TAU_DECADES = 100
+_SURELY_QUICK = 2_000
+"""The likely size up to which a closed form needs no time limit."""
+_SECONDS_ALONE, _SECONDS_BESIDE_NUMBERS = 30.0, 4.0
+
+
+@dataclass(frozen=True, repr=False)
+class Gibbs(ShowsForms, Result):
+    problem: Problem
+    method: GibbsMethod
+    outcome: str
+    """fit; improper if no Gibbs policy has a value; no-fit if the TD equation has no solution."""
+    forms: Forms
+    tau: Fraction | None
+    solutions: Solutions | None
+    sweep: Branches | None
+    skipped: tuple[Skipped, ...]
+
+    @property
+    def fixed_points(self) -> tuple[FixedPoint, ...] | None:
+        """At `tau`. Each one is proved to exist."""
+        return None if self.tau is None else self.solutions.points if self.solutions else ()
+
+    @property
+    def complete(self) -> bool | None:
+        """Whether it is proved that there are no other fixed points at `tau`."""
+        if self.tau is None:
+            return None
+        return self.solutions.complete if self.solutions else self.outcome == "improper"
+
+    @property
+    def optimum(self) -> Optimal | None:
+        """The best policy that the actor can represent, as gradient ascent finds it."""
+        found = self.solutions or self.sweep
+        return found.optimum if found else None
+
+    @property
+    def exit_code(self) -> int:
+        wanted = ("fixed points", "branches") if self.tau or self.sweep else ("conditions", "branches")
+        return UNDECIDED if self.complete is False or any(s.part in wanted for s in self.skipped) else DONE
+
+    def report(self) -> list[Block]:
+        from greedify.report.gibbs import gibbs_report
+
+        return gibbs_report(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **about(self.problem, self.method.of_values),
+            "conventions": gibbs_conventions(self.problem, self.method),
+            "critic": self.method.critic,
+            "outcome": self.outcome,
+            **self.forms.to_dict(),
+            "tau": None if self.tau is None else to_text(self.tau),
+            "complete": self.complete,
+            "fixed_points": None if self.fixed_points is None else [p.to_dict() for p in self.fixed_points],
+            "optimum": self.optimum and self.optimum.to_dict(),
+            "sweep": self.sweep and self.sweep.to_dict(),
+            "skipped": [part.to_dict() for part in self.skipped],
+        }
+
+    def plot(self, file: PictureFile = None) -> Picture:
+        """The branches against τ, and where iteration converges, oscillates or chatters."""
+        from greedify.analyses.gibbs_points import regime_grid
+        from greedify.plots.gibbs import draw
+
+        sweep = self.sweep or _swept(self)
+        return draw(self, sweep, regime_grid(self.problem, self.method, sweep), file)
+
+
+def gibbs(
+    problem: ProblemSource,
+    *,
+    tau: Any = None,
+    tau_range: Sequence[Any] | None = None,
+    critic: str = "advantage",
+    at: Mapping[Any, Any] | None = None,
+    td: Any = None,
+    timeout: float | None = None,
+) -> Gibbs:
+    """The conditions in closed form; with `tau`, every fixed point; with `tau_range`, their branches.
+
+    >>> gibbs("hidden-fork").conditions[0]
+    Eq(tau*log(p/(1 - p)), (2 - 3*p)/(2*(p + 1)))
+    >>> len(gibbs("multiple", critic="lookahead", tau="1/4").fixed_points)
+    3
+    """
+    method, deadline = GibbsMethod.of(critic, td), Deadline(timeout)
+    tau = None if tau is None else _temperature(tau, "tau")
+    ends = None if tau_range is None else _ends(tau_range)
+    fixed, numerical = problem_at(problem, at), bool(tau or ends)
+    if numerical:
+        require_numbers(fixed, "fixed points need")
+    derivation = Derivation(fixed, method)
+    if not derivation.family.uniform.proper:
+        return Gibbs(fixed, method, "improper", Forms(derivation, None, None), tau, None, None, ())
+    conditions = _closed_form("conditions", derivation.conditions, derivation, deadline, numerical)
+    known = None if isinstance(conditions, Skipped) else conditions
+    if known and known.fit.theta is None:
+        return Gibbs(fixed, method, known.fit.outcome, Forms(derivation, None, None), tau, None, None, ())
+    solutions = sweep = None
+    if numerical:
+        from greedify.analyses.gibbs_points import Solver
+
+        solver = Solver(derivation, known, deadline)
+        solutions = tau and attempt("fixed points", lambda: solver.solve(tau), deadline, 0.5 if ends else 0.9)
+        sweep = ends and attempt("branches", lambda: solver.sweep(*ends), deadline, 0.9)
+    gradients = known and _closed_form("gradients", derivation.gradients, derivation, deadline, numerical)
+    skipped = tuple(part for part in (conditions, gradients, solutions, sweep) if isinstance(part, Skipped))
+    forms = Forms(derivation, known, _unless_skipped(gradients))
+    return Gibbs(fixed, method, "fit", forms, tau, _unless_skipped(solutions), _unless_skipped(sweep), skipped)
+
+
+def _unless_skipped(part: Any) -> Any:
+    return None if isinstance(part, Skipped) else part
+
+
+def _closed_form(
+    part: str, work: Callable[[], T], derivation: Derivation, deadline: Deadline, numerical: bool
+) -> T | Skipped:
+    """Beside fixed points, which can do without it, a closed form gets little time."""
+    count, parameters = len(derivation.chart.names), derivation.problem.model_parameters
+    if count > MAX_VARIABLES:
+        reason = f"the policy has {count:,} free probabilities, past the limit of {MAX_VARIABLES}"
+        return Skipped(part, f"{reason}; aggregate states" + ", or give --tau" * (not numerical))
+    if deadline.seconds is None and (parameters or likely_size(derivation.chart) > _SURELY_QUICK):
+        return attempt(part, work, Deadline(_SECONDS_BESIDE_NUMBERS if numerical else _SECONDS_ALONE))
+    return attempt(part, work, deadline, 0.25 if numerical and part == "conditions" else 0.8)
+
+
+def _swept(result: Gibbs) -> Branches:
+    require_numbers(result.problem, "a picture needs")
+    if result.outcome != "fit":
+        raise InputError(f"there is nothing to draw: the outcome is {result.outcome}")
+    from greedify.analyses.gibbs_points import Solver
+
+    solver = Solver(result.forms.derivation, result.forms.conditions, Deadline())
+    return solver.sweep(*usual_range(result.problem, result.tau))
+
+
+def usual_range(problem: Problem, tau: Fraction | None) -> tuple[Fraction, Fraction]:
+    """From nearly greedy to nearly uniform, on the scale of the rewards."""
+    require_numbers(problem, "a picture needs")
+    scale = max(abs(to_fraction(action.reward, "reward")) for row in problem.actions for action in row) or 1
+    lo, hi = Fraction(scale, 200), Fraction(3 * scale)
+    return (lo, hi) if tau is None else (min(lo, tau / 2), max(hi, 2 * tau))
+
+
+def require_numbers(problem: Problem, who: str) -> None:
+    if problem.model_parameters:
+        options = " ".join(f"--at {name}=VALUE" for name in problem.model_parameters)
+        raise InputError(f"{who} a value for each parameter outside the policy; give {options}")
+
+
+def _temperature(value: Any, what: str) -> Fraction:
+    tau = to_fraction(value, what)
+    if tau <= 0:
+        raise InputError(f"{what} must be positive, not {to_text(tau)}; for greedy policies, use check")
+    if not Fraction(1, 10**TAU_DECADES) <= tau <= 10**TAU_DECADES:
+        raise LimitError(f"{what} is limited to between 1e-{TAU_DECADES} and 1e{TAU_DECADES}; rescale rewards")
+    return tau
+
+
+def _ends(tau_range: Any) -> tuple[Fraction, Fraction]:
+    if isinstance(tau_range, str) or not hasattr(tau_range, "__len__") or len(tau_range) != 2:
+        raise InputError(f"tau_range is a pair of temperatures, not {quoted(tau_range)}")
+    lo, hi = (_temperature(end, "each end of the range of tau") for end in tau_range)
+    if not lo * Fraction(1_000_001, 1_000_000) < hi:
+        raise InputError(f"the range of tau must rise, not run from {to_text(lo)} to {to_text(hi)}")
+    return lo, hi
+
+
+def gibbs_conventions(problem: Problem, method: GibbsMethod) -> list[str]:
+    from greedify.analyses.conventions import conventions
+
+    fit, discount, *_ = conventions(problem, method.of_values)
+    if method.critic == "advantage":
+        fit = fit.replace("state values", "advantages with state values" if method.bootstraps else "advantages")
+    softened = "the one-step look-ahead" if method.critic == "lookahead" else "w·φ"
+    return [fit, discount, f"the policy is the softmax of {softened} over τ, and w is the fit of least norm"]
