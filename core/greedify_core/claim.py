@@ -79,4 +79,5 @@ class Claim:
             text = text.format(self.subject)
         if self.when:
             text += f"{' exactly' * self.exactly} when {self.when}".replace(" when always", " always")
-        return text + "".join(f", with {name} {value}" for name, value in self.options)
+        options = ", ".join(f"{name} {value}" for name, value in self.options)
+        return f"{text} (with {options})" if options else text

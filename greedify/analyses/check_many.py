@@ -11,6 +11,7 @@ from greedify.analyses.result import DONE, REFUTED, UNDECIDED, ProblemSource, Re
 from greedify.report.blocks import Block
 from greedify_core.deadline import Deadline
 from greedify_core.loading import load
+from greedify_core.problem import Problem
 
 _LEAST_SECONDS = 1e-3
 
@@ -36,7 +37,7 @@ def check_many(
 ) -> Checks:
     """Every problem is read before any is checked. `at` applies to those that have the parameter."""
     deadline = Deadline(timeout)
-    problems = [*map(load, sources)]
+    problems = [*map(_named, sources)]
     known = {name for problem in problems for name in problem.ranges}
     fixed = [
         p.at({name: x for name, x in at.items() if name in p.ranges or name not in known}) for p in problems
@@ -46,3 +47,9 @@ def check_many(
         share = timeout and max(deadline.remaining / (len(fixed) - position), _LEAST_SECONDS)
         results.append(check(problem, timeout=share and round(share, 3), **options))
     return Checks(tuple(results))
+
+
+def _named(source: ProblemSource) -> Problem:
+    """Among several reports, each must say which file it is about."""
+    problem = load(source)
+    return problem if problem.name else problem.replace(name=str(source))

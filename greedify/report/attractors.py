@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from greedify.analyses.attractors import Iterate, Outcomes, Region, Representable, Survey
 from greedify.report.blocks import Block, Cell, Heading, Line, Marked, Math, Span, Table, separated
 from greedify.report.derivation import LEAST_NORM
-from greedify.report.exact import BRIEF
+from greedify.report.exact import BRIEF, IN_TABLE, in_range
 from greedify.report.framing import counted, listed
 from greedify_core.claim import PATHOLOGIES
 from greedify_core.problem import Problem
@@ -17,7 +17,8 @@ from greedify_symbolic.spaces.line import merged
 THETA = Math.symbol("θ", r"\theta")
 _MOST_STATES = 5
 _MOST_ROWS = 12
-_MOST_REGIONS = 8
+_MOST_REGIONS_IN_DETAIL = 5
+_MOST_ROWS_IN_DETAIL = 10
 
 
 def survey_blocks(problem: Problem, survey: Survey) -> list[Block]:
@@ -34,9 +35,8 @@ def policy_writer(problem: Problem, iterates: Sequence[Iterate]) -> Callable[[It
     deciding = [state for state, actions in zip(problem.states, problem.actions) if len(actions) > 1]
     shown = deciding
     if len(deciding) > _MOST_STATES:
-        shown = sorted(deciding, key=lambda state: len({x.policy[state] for x in iterates}) < 2)[
-            :_MOST_STATES
-        ]
+        telling = sorted(deciding, key=lambda state: len({x.policy[state] for x in iterates}) < 2)
+        shown = sorted(telling[: _MOST_STATES - 1], key=problem.state_index.__getitem__)
 
     def write(iterate: Iterate) -> str:
         choices = [f"{state}: {iterate.policy[state]}" for state in shown]
@@ -71,27 +71,31 @@ def _outcome_blocks(problem: Problem, outcomes: Outcomes) -> list[Block]:
         [
             label,
             policy(x),
-            BRIEF.vector(x.exact_theta),
-            BRIEF.value(x.exact_return),
+            IN_TABLE.vector(x.exact_theta),
+            IN_TABLE.value(x.exact_return),
             Marked("; ".join(remarks(x)), "warning"),
         ]
         for label, x in entries[:_MOST_ROWS]
     ]
-    api_counts = f"{counted(len(api.fixed_points), 'fixed point')} and {counted(len(api.cycles), 'cycle')}"
-    avi_count = (
-        counted(len(avi), "fixed point") if all(x.unique for x in avi) else "infinitely many fixed points"
-    )
-    blocks: list[Block] = [Line(f"API has {api_counts}. AVI has {avi_count}.")]
+    blocks: list[Block] = [Line("API has {}. AVI has {}.".format(*_counts(outcomes)))]
     if rows:
         blocks.append(Table(["", "policy", THETA, "return", ""], rows))
     if len(entries) > _MOST_ROWS:
-        blocks.append(Line(Marked(f"and {len(entries) - _MOST_ROWS} more rows, which --json lists", "quiet")))
+        blocks.append(Line(Marked(f"and {len(entries) - _MOST_ROWS} more, which --json lists", "quiet")))
     for stops, kind in ((api.improper, "improper"), (api.no_fit, "no-fit")):
         if stops:
             count = counted(len(stops), f"{kind} policy", f"{kind} policies")
             example = policy_writer(problem, stops)(stops[0])
             blocks.append(Line(f"API stops at {count}{', such as' if stops[1:] else ','} {example}."))
     return blocks
+
+
+def _counts(outcomes: Outcomes) -> tuple[str, str]:
+    api, avi = outcomes.api, outcomes.avi.fixed_points
+    return (
+        f"{counted(len(api.fixed_points), 'fixed point')} and {counted(len(api.cycles), 'cycle')}",
+        counted(len(avi), "fixed point") if all(x.unique for x in avi) else "infinitely many fixed points",
+    )
 
 
 def _identity(iterate: Iterate) -> str:
@@ -117,7 +121,6 @@ def _pathology_line(outcomes: Outcomes) -> Line:
 
 def _region_blocks(problem: Problem, regions: Sequence[Region]) -> list[Block]:
     name = regions[0].interval.name
-    blocks: list[Block] = [Heading(f"Pathologies, for {name} in {problem.ranges[name]}")]
     rows: list[list[Cell]] = []
     for pathology in PATHOLOGIES:
         stretches = merged((region.interval, None) for region in regions if pathology in region.pathologies)
@@ -126,21 +129,32 @@ def _region_blocks(problem: Problem, regions: Sequence[Region]) -> list[Block]:
         rows.append(
             [pathology, [where, *[Marked(" (some of it rests on the least-norm fit)", "warning")] * loose]]
         )
-    blocks += [Table([], rows), Heading("Attractors")]
-    for region in regions[:_MOST_REGIONS]:
-        blocks.append(Line([Marked("Where ", "good"), BRIEF.where(region.interval.where()), ":"], indent=0))
-        blocks += _outcome_blocks(problem, region)
-        if region.ties_at:
-            blocks.append(
-                Line(["A tie decides at ", *separated(map(BRIEF.value, region.ties_at), ", "), "."])
-            )
-        if region.pathologies:
-            for span, policies in region.representable[:3]:
-                scope = ["For ", BRIEF.where(span.interval.where()), ": "] if region.representable[1:] else []
-                blocks.append(Line([*scope, *_representable(policies)]))
-        blocks.append(_pathology_line(region))
-    if len(regions) > _MOST_REGIONS:
-        blocks.append(
-            Line(Marked(f"and {len(regions) - _MOST_REGIONS} more regions, which --json lists", "quiet"))
-        )
-    return blocks
+    blocks = [Heading("Pathologies"), Line(["for ", *in_range(name, problem.ranges[name])]), Table([], rows)]
+    details = [block for region in regions[:_MOST_REGIONS_IN_DETAIL] for block in _detail(problem, region)]
+    size = sum(len(block.rows) for block in details if isinstance(block, Table))
+    is_short = len(regions) <= _MOST_REGIONS_IN_DETAIL and size <= _MOST_ROWS_IN_DETAIL
+    return [*blocks, Heading("Attractors"), *(details if is_short else _overview(regions))]
+
+
+def _detail(problem: Problem, region: Region) -> list[Block]:
+    blocks: list[Block] = [Line([Marked("Where ", "good"), BRIEF.where(region.interval.where()), ":"], 0)]
+    blocks += _outcome_blocks(problem, region)
+    if region.ties_at:
+        blocks.append(Line(["A tie decides at ", *separated(map(BRIEF.value, region.ties_at), ", "), "."]))
+    for span, policies in region.representable[:3] if region.pathologies else ():
+        scope = [BRIEF.where(span.interval.where()), ": "] if region.representable[1:] else []
+        blocks.append(Line([*scope, *_representable(policies)]))
+    return [*blocks, _pathology_line(region)]
+
+
+def _overview(regions: Sequence[Region]) -> list[Block]:
+    """One row for each run of regions that have as many attractors of each kind."""
+    runs = merged((region.interval, (*_counts(region), bool(region.api.improper))) for region in regions)
+    rows: list[list[Cell]] = [
+        [BRIEF.where(run.interval.where()), api + ", or stops as improper" * stops, avi]
+        for run in runs[:_MOST_ROWS]
+        for api, avi, stops in [run.result]
+    ]
+    rest = f"and {counted(len(runs) - _MOST_ROWS, 'more row')}. " * (len(runs) > _MOST_ROWS)
+    hint = f"--json lists all {len(regions)} regions, and --at {regions[0].interval.name}=VALUE shows one."
+    return [Table(["where", "API", "AVI"], rows), Line(Marked(rest + hint, "quiet"))]

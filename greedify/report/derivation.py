@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from greedify.analyses.greedy import GreedyChoice, GreedyCondition, GreedyRegion, GreedyTable
 from greedify.report.blocks import Block, Cell, Heading, Line, Marked, Math, Span, Table, separated
-from greedify.report.exact import FULL, Notation, parameter
+from greedify.report.exact import FULL, Notation, in_range
 from greedify.report.framing import closing, listed, opening
 from greedify_core.problem import Problem
 from greedify_symbolic.printing import Where
@@ -57,6 +57,8 @@ def fit_blocks(derivation: Derivation, notation: Notation) -> list[Block]:
         blocks.append(Line(returned))
     if context := _context(problem, derivation):
         blocks.append(Line(context))
+    if any(map(notation.abbreviates, derivation.exact_theta or ())):
+        blocks.append(Line(Marked("greedify derive prints long formulas in full", "quiet")))
     cases = [case for case in derivation.exceptional or () if notation.in_full or _alters_fit(case)]
     for case in cases if notation.in_full else cases[:_MOST_CASES]:
         blocks += _case_lines(case, notation)
@@ -74,6 +76,8 @@ def _on(domain: Where | None, notation: Notation) -> list[Span]:
         return []
     if domain.negated and (len(domain.clauses) > 2 or len(str(domain)) > _WIDEST_VECTOR):
         return [", except in the cases below"]
+    if not notation.in_full and len(str(domain)) > _WIDEST_VECTOR:
+        return [", except perhaps on the boundaries"]
     return [", " if domain.negated else ", where ", notation.where(domain)]
 
 
@@ -86,7 +90,7 @@ def _context(problem: Problem, derivation: Derivation) -> list[Span]:
         )
         parts.append(["for the groups " + " ".join(f"{{{group}}}" for group in groups)])
     if names := derivation.names:
-        ranges = [[parameter(name), f" in {problem.ranges[name]}"] for name in names]
+        ranges = [in_range(name, problem.ranges[name]) for name in names]
         parts.append(["with ", *(span for spans in separated(ranges, [", "]) for span in spans)])
     return [span for spans in separated(parts, [", "]) for span in spans]
 
@@ -131,15 +135,29 @@ def _case_lines(case: ExceptionalCase, notation: Notation) -> Iterator[Block]:
 
 def _greedy_table(problem: Problem, greedy: GreedyTable, notation: Notation) -> list[Block]:
     states = [state for state, actions in zip(problem.states, problem.actions) if len(actions) > 1]
-    rows: list[list[Cell]] = []
+    rows = {state: _state_rows(greedy[state], notation) for state in states}
+    if not notation.in_full and sum(map(len, rows.values())) > _MOST_ROWS:
+        # The states whose choice can flip are the news.
+        states.sort(key=lambda state: len(rows[state]) < 2)
+    shown: list[list[Cell]] = []
     for position, state in enumerate(states):
-        if not notation.in_full and rows and len(rows) + len(greedy[state]) > _MOST_ROWS:
-            return [
-                Table([], rows),
-                Line(Marked(f"greedify derive also lists {listed(states[position:], 4)}", "quiet")),
-            ]
-        rows += [["" if i else state, *_greedy_row(entry, notation)] for i, entry in enumerate(greedy[state])]
-    return [Table([], rows)] if rows else []
+        if not notation.in_full and shown and len(shown) + len(rows[state]) > _MOST_ROWS:
+            rest = Marked(f"greedify derive also lists {listed(states[position:], 4)}", "quiet")
+            return [Table([], shown), Line(rest)]
+        shown += [["" if i else state, *row] for i, row in enumerate(rows[state])]
+    return [Table([], shown)] if shown else []
+
+
+def _state_rows(
+    entries: Sequence[GreedyRegion | GreedyChoice | GreedyCondition], notation: Notation
+) -> list[list[Cell]]:
+    conditions = [entry for entry in entries if isinstance(entry, GreedyCondition) and entry.where.clauses]
+    if notation.in_full or not conditions:
+        return [_greedy_row(entry, notation) for entry in entries]
+    if any(notation.abbreviates(r.left) for x in conditions for clause in x.where.clauses for r in clause):
+        remark = Marked("by long conditions, which greedify derive prints", "quiet")
+        return [[" or ".join(entry.action for entry in conditions), remark]]
+    return [_greedy_row(entry, notation) for entry in conditions]
 
 
 def _greedy_row(entry: GreedyRegion | GreedyChoice | GreedyCondition, notation: Notation) -> list[Cell]:

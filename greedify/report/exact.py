@@ -8,13 +8,14 @@ from decimal import Decimal
 
 from flint import fmpq
 
-from greedify.report.blocks import Math, separated
+from greedify.report.blocks import Math, Span, separated
+from greedify_core.ranges import Range
 from greedify_symbolic.algebraic import Algebraic
 from greedify_symbolic.printing import Exact, Relation, Where
 from greedify_symbolic.scalars import Ring
 
-_LONGEST_NUMBER = 36
-_LONGEST_FORMULA = 100
+_LONGEST_FRACTION = 16
+_LONGEST_ROOT = 36
 _MOST_ENTRIES = 12
 _RELATIONS = {"<": "<", "<=": r"\le", "==": "=", "!=": r"\ne", ">=": r"\ge", ">": ">"}
 
@@ -37,26 +38,32 @@ def approximate(value: Exact) -> Math:
 @dataclass(frozen=True)
 class Notation:
     in_full: bool = False
+    longest_formula: int = 100
 
     def value(self, value: Exact | None) -> Math:
         if value is None:
             return words("none")
         if value.is_number:
             return self._number(value)
-        if not self.in_full and (value.size > _LONGEST_FORMULA or len(str(value)) > _LONGEST_FORMULA):
-            return words(f"<{value.size} terms>")
-        return Math.of(value)
+        return words(f"<{value.size} terms>") if self.abbreviates(value) else Math.of(value)
+
+    def abbreviates(self, value: Exact) -> bool:
+        """Whether it is a formula that is too long to show."""
+        if self.in_full or value.is_number:
+            return False
+        return value.size > self.longest_formula or len(str(value)) > self.longest_formula
 
     def _number(self, value: Exact) -> Math:
         form = value.form
-        is_long = (isinstance(form, Algebraic) and form.polynomial.degree() > 6) or len(
-            str(value)
-        ) > _LONGEST_NUMBER
-        # The JSON has a long root's polynomial, which would fill the screen.
-        if is_long and not (self.in_full and not isinstance(form, Algebraic)):
-            return approximate(value)
         if isinstance(form, fmpq):
-            return Math.of(value)
+            is_short = self.in_full or len(str(form)) <= _LONGEST_FRACTION
+            return Math.of(value) if is_short else approximate(value)
+        # The JSON has a long root's polynomial, which would fill the screen even of a full report.
+        if isinstance(form, Algebraic):
+            if form.polynomial.degree() > 6 or len(str(value)) > _LONGEST_ROOT:
+                return approximate(value)
+        elif not self.in_full and len(str(value)) > _LONGEST_ROOT:
+            return approximate(value)
         return Math.joined(
             Math.of(value), Math.symbol(" (", "\\ ("), approximate(value), Math.symbol(")", ")")
         )
@@ -95,8 +102,12 @@ def parameter(name: str) -> Math:
     return Math.of(Exact(Ring((name,)).generators[0], (name,)))
 
 
+def in_range(name: str, bounds: Range) -> list[Span]:
+    return [parameter(name), " real" if bounds.lo is None and bounds.hi is None else f" in {bounds}"]
+
+
 def _sign(relation: str) -> Math:
     return Math.symbol(f" {relation.replace('==', '=')} ", _RELATIONS[relation])
 
 
-BRIEF, FULL = Notation(), Notation(in_full=True)
+BRIEF, FULL, IN_TABLE = Notation(), Notation(in_full=True), Notation(longest_formula=48)

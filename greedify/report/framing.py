@@ -20,7 +20,7 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 
 def opening(problem: Problem) -> list[Block]:
-    blocks: list[Block] = [Heading(problem.name or "Problem", top=True)]
+    blocks: list[Block] = [Heading(problem.name or "Unnamed problem", top=True)]
     blocks += [Line(Marked(note, "warning")) for note in problem.notes]
     if lost := unreachable(problem):
         consequence = ", so without weight" if isinstance(problem.weighting, str) else ""
@@ -31,7 +31,11 @@ def opening(problem: Problem) -> list[Block]:
 
 
 def closing(problem: Problem, method: Method, skipped: Iterable[Skipped] = ()) -> list[Block]:
+    return closing_with(conventions(problem, method), skipped)
+
+
+def closing_with(assumed: Sequence[str], skipped: Iterable[Skipped] = ()) -> list[Block]:
     lines = [Line([Marked(f"Skipped {part.part}", "warning"), f": {part.reason}"]) for part in skipped]
-    first, *rest = conventions(problem, method)
+    first, *rest = assumed
     notes = [Line(Marked(text, "quiet")) for text in (f"{first};", f"{'; '.join(rest)}.")]
     return [*([Heading("Not done"), *lines] if lines else []), Heading("Conventions"), *notes]
