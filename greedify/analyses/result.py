@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from os import PathLike
 from typing import Any, TypeAlias
 
+from greedify.report.abridged import abridged
 from greedify.report.blocks import Block
 from greedify_core.loading import load
 from greedify_core.problem import Problem
@@ -35,15 +36,21 @@ class Result(ABC):
     def exit_code(self) -> int:
         return DONE
 
-    def to_latex(self) -> str:
+    def to_latex(self, *, document: bool = True) -> str:
+        """A document that compiles as it is, or with `document=False` a fragment for your own."""
         from greedify.report.latex import to_latex
 
-        return to_latex(self.report())
+        return to_latex(self.report(), document=document)
 
     def _repr_html_(self) -> str:
         from greedify.report.html import to_html
 
-        return to_html(self.report())
+        return to_html(abridged(self.report()))
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        from greedify.report.terminal import to_text
+
+        printer.text(to_text(abridged(self.report())))
 
     def __repr__(self) -> str:
         from greedify.report.terminal import to_text

@@ -19,7 +19,7 @@ class Math:
         """From a SymPy object, or from an exact value that has `to_sympy`."""
 
         def latex() -> str:
-            from greedify.report.latex import expression
+            from greedify.report.formulas import expression
 
             return expression(value.to_sympy() if hasattr(value, "to_sympy") else value)
 
@@ -75,6 +75,10 @@ Block: TypeAlias = Heading | Line | Table
 
 def spans_of(cell: Cell) -> Sequence[Span]:
     return [cell] if isinstance(cell, str | Math | Marked) else cell
+
+
+def plain_text(cell: Cell) -> str:
+    return "".join(span if isinstance(span, str) else span.text for span in spans_of(cell))
 
 
 def separated(items: Iterable[Any], separator: Any) -> Iterator[Any]:

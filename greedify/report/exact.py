@@ -45,7 +45,11 @@ class Notation:
             return words("none")
         if value.is_number:
             return self._number(value)
-        return words(f"<{value.size} terms>") if self.abbreviates(value) else Math.of(value)
+        return (
+            Math.symbol(f"<{value.size} terms>", rf"\langle\text{{{value.size} terms}}\rangle")
+            if self.abbreviates(value)
+            else Math.of(value)
+        )
 
     def abbreviates(self, value: Exact) -> bool:
         """Whether it is a formula that is too long to show."""

@@ -4,8 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from html import escape
+from itertools import groupby
 
-from greedify.report.blocks import Block, Cell, Heading, Line, Marked, Math, printable, spans_of
+from greedify.report.blocks import (
+    Block,
+    Cell,
+    Heading,
+    Line,
+    Marked,
+    Math,
+    Span,
+    plain_text,
+    printable,
+    spans_of,
+)
 
 _NOT_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
 _STYLES = {
@@ -26,8 +38,8 @@ def _block(block: Block) -> str:
         return f"<{tag}>{_cell(block.text)}</{tag}>"
     if isinstance(block, Line):
         return f'<p style="margin:0.2em 0 0.2em {block.indent}em">{_cell(block.spans)}</p>'
-    rows = [_row(block.headers, "th"), *(_row(row, "td") for row in block.rows)]
-    return f'<table style="margin-left:1em">{"".join(rows)}</table>'
+    rows = [_row(block.headers, "th")] * bool(block.headers) + [_row(row, "td") for row in block.rows]
+    return f'<table style="margin:0.4em 0 0.6em 1em;table-layout:auto">{"".join(rows)}</table>'
 
 
 def _row(cells: Sequence[Cell], tag: str) -> str:
@@ -38,10 +50,19 @@ def _row(cells: Sequence[Cell], tag: str) -> str:
 
 def _cell(cell: Cell) -> str:
     parts = []
-    for span in spans_of(cell):
-        if isinstance(span, Math):
-            parts.append(f"\\({escape(span.latex())}\\)")
+    # Neighbouring pieces of mathematics make one formula, so that MathJax spaces them.
+    for is_math, run in groupby(spans_of(cell), lambda span: isinstance(span, Math)):
+        if is_math:
+            latex = " ".join(span.latex() for span in run if isinstance(span, Math))
+            parts.append(f"\\(\\displaystyle {escape(latex)}\\)")
         else:
-            style, text = (_STYLES[span.tone], span.text) if isinstance(span, Marked) else ("", span)
-            parts.append(f'<span class="{_NOT_MATHEMATICS}" style="{style}">{escape(printable(text))}</span>')
+            parts += map(_text, run)
     return "".join(parts)
+
+
+def _text(span: Span) -> str:
+    style = f' style="{_STYLES[span.tone]}"' if isinstance(span, Marked) else ""
+    text = escape(printable(plain_text(span)))
+    may_open_mathematics = "$" in text or "\\" in text
+    marker = f' class="{_NOT_MATHEMATICS}"' * may_open_mathematics
+    return f"<span{marker}{style}>{text}</span>" if marker or style else text
