@@ -138,7 +138,9 @@ def gibbs(
     gradients = known and _closed_form("gradients", derivation.gradients, derivation, deadline, numerical)
     skipped = tuple(part for part in (conditions, gradients, solutions, sweep) if isinstance(part, Skipped))
     forms = Forms(derivation, known, _unless_skipped(gradients))
-    return Gibbs(fixed, method, "fit", forms, tau, _unless_skipped(solutions), _unless_skipped(sweep), skipped)
+    return Gibbs(
+        fixed, method, "fit", forms, tau, _unless_skipped(solutions), _unless_skipped(sweep), skipped
+    )
 
 
 def _unless_skipped(part: Any) -> Any:
@@ -187,7 +189,9 @@ def _temperature(value: Any, what: str) -> Fraction:
     if tau <= 0:
         raise InputError(f"{what} must be positive, not {to_text(tau)}; for greedy policies, use check")
     if not Fraction(1, 10**TAU_DECADES) <= tau <= 10**TAU_DECADES:
-        raise LimitError(f"{what} is limited to between 1e-{TAU_DECADES} and 1e{TAU_DECADES}; rescale rewards")
+        raise LimitError(
+            f"{what} is limited to between 1e-{TAU_DECADES} and 1e{TAU_DECADES}; rescale rewards"
+        )
     return tau
 
 
@@ -205,6 +209,8 @@ def gibbs_conventions(problem: Problem, method: GibbsMethod) -> list[str]:
 
     fit, discount, *_ = conventions(problem, method.of_values)
     if method.critic == "advantage":
-        fit = fit.replace("state values", "advantages with state values" if method.bootstraps else "advantages")
+        fit = fit.replace(
+            "state values", "advantages with state values" if method.bootstraps else "advantages"
+        )
     softened = "the one-step look-ahead" if method.critic == "lookahead" else "w·φ"
     return [fit, discount, f"the policy is the softmax of {softened} over τ, and w is the fit of least norm"]

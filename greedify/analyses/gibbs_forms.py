@@ -53,7 +53,10 @@ class Forms:
             return {}
         if isinstance(chart, Chances):
             return {
-                name: {"state": problem.states[gap.state], "action": problem.actions[gap.state][gap.action].name}
+                name: {
+                    "state": problem.states[gap.state],
+                    "action": problem.actions[gap.state][gap.action].name,
+                }
                 for name, gap in zip(chart.names, chart.family.gaps)
             }
         width = chart.family.actor.width
@@ -77,7 +80,9 @@ class Forms:
     def policy(self) -> dict[str, dict[str, Exact]] | None:
         problem = self.derivation.problem
         return self.conditions and {
-            problem.states[state]: dict(zip((action.name for action in problem.actions[state]), self._exact(row)))
+            problem.states[state]: dict(
+                zip((action.name for action in problem.actions[state]), self._exact(row))
+            )
             for state, row in self.conditions.policy.items()
         }
 

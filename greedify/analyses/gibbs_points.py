@@ -221,7 +221,10 @@ class Solver:
             for point in found
         )
         coordinates = tuple(
-            (problem.states[gap.state], *(problem.actions[gap.state][a].name for a in (gap.action, gap.reference)))
+            (
+                problem.states[gap.state],
+                *(problem.actions[gap.state][a].name for a in (gap.action, gap.reference)),
+            )
             for gap in map(self.family.gaps.__getitem__, self.family.logits.gaps)
         )
         return Solutions(tuple(points), complete, coordinates, self._optimal(optimum))  # type: ignore[arg-type]
@@ -279,7 +282,9 @@ def float_critic(problem: Problem, method: GibbsMethod, epsilon: float = 0.0) ->
 
 def by_action(problem: Problem, by_pair: Array) -> ByAction:
     entries = iter(by_pair.tolist())
-    return {s: {a.name: next(entries) for a in actions} for s, actions in zip(problem.states, problem.actions)}
+    return {
+        s: {a.name: next(entries) for a in actions} for s, actions in zip(problem.states, problem.actions)
+    }
 
 
 def finite(value: float | None) -> float | None:

@@ -72,8 +72,15 @@ def _closed_forms(forms: Forms, notation: Notation) -> list[Block]:
         rows += [
             ["return", Math.symbol("J", "J"), notation.value(forms.expected_return)],
             ["gradient", Math.symbol("∇J", r"\nabla J"), notation.vector(forms.gradient)],
-            ["natural gradient", Math.symbol("F⁺∇J", r"F^+\nabla J"), notation.vector(forms.natural_gradient)],
-            *(["", "", row] if i else ["Fisher matrix", Math.symbol("F", "F"), row] for i, row in enumerate(fisher)),
+            [
+                "natural gradient",
+                Math.symbol("F⁺∇J", r"F^+\nabla J"),
+                notation.vector(forms.natural_gradient),
+            ],
+            *(
+                ["", "", row] if i else ["Fisher matrix", Math.symbol("F", "F"), row]
+                for i, row in enumerate(fisher)
+            ),
         ]
     return [*blocks, Heading("Closed forms"), Table([], rows)]
 
@@ -157,8 +164,13 @@ def _fixed_points(result: Gibbs, columns: Sequence[tuple[str, str]]) -> list[Blo
         blocks.append(Line(Marked("--json has every fixed point and every probability", "quiet")))
     count = counted(len(points), "fixed point")
     if result.complete:
-        return [*blocks, Line([Marked("complete", "good"), f": {count}, and it is proved that no other exists"])]
-    doubt = f"others are not ruled out, in {counted(size, 'effective dimension')}; a longer --timeout may help"
+        return [
+            *blocks,
+            Line([Marked("complete", "good"), f": {count}, and it is proved that no other exists"]),
+        ]
+    doubt = (
+        f"others are not ruled out, in {counted(size, 'effective dimension')}; a longer --timeout may help"
+    )
     return [*blocks, Line([Marked("incomplete", "warning"), f": {count} certified, but {doubt}"])]
 
 
@@ -169,7 +181,10 @@ def _branches(sweep: Branches, columns: Sequence[tuple[str, str]]) -> list[Block
             [figure(point.tau, 10), *_cells(point, columns), Marked(_EVENTS.get(event, ""), "warning")]
             for point, event in ((branch.points[index], event) for index, event in branch.events.items())
         ]
-        blocks += [Heading(f"Branch {number} of {len(sweep.branches)}"), Table([TAU, *_headers(columns), ""], rows)]
+        blocks += [
+            Heading(f"Branch {number} of {len(sweep.branches)}"),
+            Table([TAU, *_headers(columns), ""], rows),
+        ]
         if branch.broken:
             blocks.append(Line(Marked("it could not be followed further", "warning")))
     if not sweep.branches:

@@ -39,12 +39,16 @@ class Optimum:
         features = critic.features
         random = np.random.default_rng(0).normal(size=(_RANDOM_STARTS, features.shape[1]))
         # A saturated start has no gradient.
-        starts = [theta * 4 / max(4, abs(features @ theta).max()) for theta in (0 * random[0], *random, *near)]
+        starts = [
+            theta * 4 / max(4, abs(features @ theta).max()) for theta in (0 * random[0], *random, *near)
+        ]
         with np.errstate(all="ignore"):
             found = [gradient_ascent(critic.model, start, features=features) for start in starts]
             returns = np.nan_to_num([float(one.evaluation.expected_return) for one in found], nan=-np.inf)
         best = returns.max()
-        tied = [one for one, own in zip(found, returns) if own >= best - 1e-7 * abs(critic.model.rewards).max()]
+        tied = [
+            one for one, own in zip(found, returns) if own >= best - 1e-7 * abs(critic.model.rewards).max()
+        ]
         policies = [one.evaluation.policy.astype(float) for one in tied if one.converged]
         return Optimum(critic, float(best), policies) if policies else None
 

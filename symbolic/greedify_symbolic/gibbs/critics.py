@@ -15,7 +15,6 @@ from typing import Any
 
 from greedify_core.conversion import to_fraction
 from greedify_core.errors import InputError
-from greedify_core.method import Method
 from greedify_core.problem import Problem
 from greedify_symbolic.evaluation import Evaluation
 from greedify_symbolic.fit import Fit, Regression, Sample, fit
@@ -65,7 +64,7 @@ class ActorCritic:
 
     @cached_property
     def value_fit(self) -> Fit:
-        return fit(self.evaluation, Method(self.method.td, self.method.values), self.space)
+        return fit(self.evaluation, self.method.of_values, self.space)
 
     @cached_property
     def gradient(self) -> tuple[Scalar, ...]:

@@ -35,7 +35,6 @@ from greedify_symbolic.graphs import components
 from greedify_symbolic.scalars import ONE, ZERO, Vector, plain, rational
 
 
-
 class Samples:
     """The rows of a weighted fit. The fit of least norm lies in their span."""
 

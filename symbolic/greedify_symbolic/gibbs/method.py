@@ -37,3 +37,7 @@ class GibbsMethod:
     def values(self) -> str:
         """The kind of value that TD bootstraps from."""
         return "q" if self.critic == "q" else "v"
+
+    @property
+    def of_values(self) -> Method:
+        return Method(self.td, self.values)
