@@ -12,7 +12,7 @@ from greedify_core import formula
 from greedify_core.errors import InputError, quoted
 from greedify_core.formula import Condition, Formula, Number
 
-_GRAMMAR = r"""
+GRAMMAR = r"""
 ?condition: conjunction ("or" conjunction)*          -> any_of
 ?conjunction: negation ("and" negation)*             -> all_of
 ?negation: "not" negation                            -> negated
@@ -91,4 +91,4 @@ class _Builder(Transformer[Token, Any]):
         return formula.NEVER
 
 
-PARSER = Lark(_GRAMMAR, start=["sum", "condition"], parser="lalr", lexer="basic", transformer=_Builder())
+PARSER = Lark(GRAMMAR, start=["sum", "condition"], parser="lalr", lexer="basic", transformer=_Builder())

@@ -1,10 +1,10 @@
-"""Follow API or AVI exactly from a start."""
+"""Follow an algorithm from a start: API and AVI exactly, and those of a Gibbs actor in floating point."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from greedify.analyses.attractors import Iterate, named_policy, named_ties
 from greedify.analyses.conventions import about
@@ -24,7 +24,11 @@ from greedify_symbolic.printing import Exact
 from greedify_symbolic.scalars import ZERO, rational
 from greedify_symbolic.study import Study
 
-ALGORITHMS = ("api", "avi")
+if TYPE_CHECKING:
+    from greedify.analyses.gibbs_trace import GibbsTrace
+
+GIBBS_ALGORITHMS = ("opi", "nac")
+ALGORITHMS = ("api", "avi", *GIBBS_ALGORITHMS)
 USUAL_STEPS = 300
 MAX_STEPS = 10_000
 
@@ -85,34 +89,50 @@ def trace(
     steps: int | None = None,
     at: Mapping[Any, Any] | None = None,
     td: Any = None,
-    critic: str = "v",
+    critic: str | None = None,
     epsilon: Any = None,
+    kappa: Any = None,
+    tau: Any = None,
+    alpha: Any = None,
     timeout: float | None = None,
-) -> Trace:
+) -> Trace | GibbsTrace:
     """Iterate from the weights `theta` or from `policy`, which names an action for some states.
 
     States that it leaves out take their first action. With neither, the start is the problem's own
     policy if that holds no parameter, and otherwise θ = 0. With `steps`, AVI takes that many unless
     it repeats; without, it stops once its outcome is proved.
 
+    `opi` and `nac` start from weights of 0, and take `kappa` and `tau` (or, for `nac`, `alpha`): each a
+    number, a list, a function of the step k, or a formula such as "1/(k + 1)". Their critic is `advantage`
+    unless another is named; that of API and AVI is `v`.
+
     >>> trace("oscillating", algorithm="avi", theta=[1, 3, -2]).outcome
     'divergent'
     """
-    method, deadline = Method().changed(td=td, critic=critic, epsilon=epsilon), Deadline(timeout)
+    deadline = Deadline(timeout)
     if algorithm not in ALGORITHMS:
         raise InputError(f"unknown algorithm {quoted(algorithm)}; {suggestion(str(algorithm), ALGORITHMS)}")
     if theta is not None and policy is not None:
         raise InputError("start from theta or from a policy, not from both")
     if steps is not None and (not hasattr(steps, "__index__") or steps < 1):
         raise InputError(f"steps must be a whole number of at least 1, not {quoted(steps)}")
-    if steps is not None and steps > MAX_STEPS:
-        raise LimitError(f"an exact trace is limited to {MAX_STEPS:,} steps, since its numbers keep growing")
     fixed = problem_at(problem, at)
     if fixed.model_parameters:
         options = " ".join(f"--at {name}=VALUE" for name in fixed.model_parameters)
         raise InputError(f"a trace needs a value for each parameter outside the policy; give {options}")
+    if algorithm in GIBBS_ALGORITHMS:
+        from greedify.analyses.gibbs_trace import gibbs_trace
+
+        table = None if policy is None else _table(fixed, policy)
+        options = {"kappa": kappa, "tau": tau, "alpha": alpha, "critic": critic, "td": td, "epsilon": epsilon}
+        return gibbs_trace(fixed, algorithm, theta, table, steps, deadline, **options)
+    if any(option is not None for option in (kappa, tau, alpha)):
+        raise InputError(f"kappa, tau and alpha belong to the algorithms opi and nac, not to {algorithm}")
+    if steps is not None and steps > MAX_STEPS:
+        raise LimitError(f"an exact trace is limited to {MAX_STEPS:,} steps, since its numbers keep growing")
+    method = Method().changed(td=td, critic=critic, epsilon=epsilon)
     iteration = Iteration(
-        Study(fixed), Method(None, critic, method.epsilon) if algorithm == "avi" else method
+        Study(fixed), Method(None, method.critic, method.epsilon) if algorithm == "avi" else method
     )
     follow = _follow_api if algorithm == "api" else _follow_avi
     orbit, ending = deadline.run(lambda: follow(iteration, _start(iteration, theta, policy), steps))

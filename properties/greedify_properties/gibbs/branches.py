@@ -108,8 +108,13 @@ class Continuation:
             progress.report("steps along a branch", count)
             predicted = point.x + stride * point.tangent
             ahead = self.corrected(predicted, point.tangent)
-            if ahead is not None and _SHARPEST_TURN > max(
-                np.linalg.norm(ahead.tangent - point.tangent), np.linalg.norm(ahead.x - predicted) / stride
+            if (
+                ahead is not None
+                and max(
+                    np.linalg.norm(ahead.tangent - point.tangent),
+                    np.linalg.norm(ahead.x - predicted) / stride,
+                )
+                < _SHARPEST_TURN
             ):
                 yield point, stride, ahead
                 point, stride = ahead, min(1.5 * stride, longest)

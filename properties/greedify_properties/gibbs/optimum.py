@@ -9,11 +9,12 @@ import numpy as np
 
 from greedify_numeric.evaluation import Evaluation
 from greedify_numeric.gibbs import Critic, gibbs_policy
-from greedify_numeric.model import Array
+from greedify_numeric.model import Array, Model
 from greedify_numeric.optimisation import gradient_ascent
 
 _RANDOM_STARTS = 4
 _SATURATED = 1e-5
+_BATCH_ENTRIES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -69,3 +70,14 @@ class Optimum:
 
 def return_of(critic: Critic, log_policy: Array) -> float:
     return float(Evaluation(critic.model, gibbs_policy(critic.model, log_policy)).expected_return)
+
+
+def returns_of(model: Model, policies: Array) -> Array:
+    """Of each row, in batches that take the same actions. NaN where a policy is improper."""
+    returns, size = np.empty(len(policies)), max(_BATCH_ENTRIES // model.transitions.size, 1)
+    _, kinds = np.unique(np.packbits(policies > 0, axis=1), axis=0, return_inverse=True)
+    for kind in range(kinds.max() + 1):
+        rows = np.flatnonzero(kinds == kind)
+        for batch in np.split(rows, range(size, len(rows), size)):
+            returns[batch] = Evaluation(model, policies[batch]).expected_return
+    return returns

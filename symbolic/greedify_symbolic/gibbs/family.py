@@ -60,8 +60,8 @@ class Family:
             self.slots[state] = self._slots(state, known)
         if len(self.gaps) * self.actor.width > MAX_ENTRIES or len(self.gaps) ** 2 > 25 * MAX_ENTRIES:
             raise LimitError(
-                f"{len(self.gaps):,} different gaps between preferences, over {self.actor.width:,} weights, are "
-                "past the limit of the Gibbs analysis; aggregate states, or iterate with trace --algorithm opi"
+                f"{len(self.gaps):,} gaps between preferences, over {self.actor.width:,} weights, are past "
+                "the limit of the Gibbs analysis; aggregate states, or iterate with trace --algorithm opi"
             )
 
     def _slots(self, state: int, known: dict[tuple[str, ...], dict[str, int]]) -> tuple[int | None, ...]:
