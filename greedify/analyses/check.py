@@ -11,6 +11,7 @@ from typing import Any
 from greedify.analyses.attractors import Api, Avi, Region, Representable, Survey, survey
 from greedify.analyses.conventions import about
 from greedify.analyses.derive import Derivation
+from greedify.analyses.divergence import Stability, divergence, is_in_question
 from greedify.analyses.parts import Skipped, attempt
 from greedify.analyses.result import DONE, REFUTED, UNDECIDED, ProblemSource, Result, problem_at
 from greedify.analyses.values import as_source
@@ -77,6 +78,8 @@ class Check(Result):
     survey: Survey
     claims: tuple[CheckedClaim, ...]
     skipped: tuple[Skipped, ...]
+    divergence: Mapping[str, Stability] | None = None
+    """By algorithm. It is None too for a problem with choices that is weighted on-policy."""
 
     @property
     def api(self) -> Api | None:
@@ -121,6 +124,7 @@ class Check(Result):
             ),
             "representable": self.representable and self.representable.to_dict(),
             "regions": self.regions and [region.to_dict() for region in self.regions],
+            "divergence": self.divergence and {name: x.to_dict() for name, x in self.divergence.items()},
             "claims": [claim.to_dict() for claim in self.claims],
             "skipped": [part.to_dict() for part in self.skipped],
         }
@@ -151,6 +155,10 @@ def check(
     claims = tuple(_checked(claim, studies, method, deadline) for claim in fixed.claims)
     found = attempt("attractors", lambda: survey(studies.over(fixed.model_parameters), method), deadline, 0.7)
     skipped = [found] if isinstance(found, Skipped) else []
+    stability = None
+    if is_in_question(fixed):
+        fates = attempt("divergence", partial(divergence, studies, method), deadline, 0.5)
+        stability, skipped = (None, [*skipped, fates]) if isinstance(fates, Skipped) else (fates, skipped)
     derivation: Derivation | None
     try:
         derivation = Derivation(studies.over(fixed.used_parameters), method, deadline, _MOST_CASES)
@@ -158,9 +166,8 @@ def check(
     except LimitError as error:
         derivation = None
         skipped.append(Skipped("closed forms", str(error), isinstance(error, TimeLimitError)))
-    result = Check(
-        fixed, method, derivation, Survey() if isinstance(found, Skipped) else found, claims, (*skipped,)
-    )
+    surveyed = Survey() if isinstance(found, Skipped) else found
+    result = Check(fixed, method, derivation, surveyed, claims, (*skipped,), stability)
     if certificate is not None:
         from greedify.analyses.evidence import write_certificate
 

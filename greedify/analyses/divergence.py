@@ -9,13 +9,14 @@ from typing import Any
 
 from greedify_core.claim import DIVERGING_ALGORITHMS
 from greedify_core.method import Method
+from greedify_core.problem import Problem
 from greedify_symbolic import budget
-from greedify_symbolic.divergence import fate
+from greedify_symbolic.divergence import Fate, fate
 from greedify_symbolic.printing import Where
-from greedify_symbolic.study import Study
+from greedify_symbolic.study import Studies
 from greedify_symbolic.unions import conditions
 
-FATES = ("diverges", "circles", "improper", "converges")
+FATES: tuple[Fate, ...] = ("diverges", "circles", "improper", "converges")
 _BUDGET = 4 * budget.BRIEF
 
 
@@ -52,11 +53,17 @@ class Stability:
         return f"<{'; '.join(f'{name}: {where}' for name, where in self.where.items() if where.clauses)}>"
 
 
-def divergence(study: Study, method: Method) -> dict[str, Stability]:
+def is_in_question(problem: Problem) -> bool:
+    """On-policy, a proper policy never diverges. That is worth saying only of a problem with no choices."""
+    return not isinstance(problem.weighting, str) or all(len(actions) == 1 for actions in problem.actions)
+
+
+def divergence(studies: Studies, method: Method) -> dict[str, Stability]:
     """By the algorithm's name in a claim."""
+    study = studies.over(studies.problem.used_parameters)
     with budget.limited(_BUDGET):
         found = {x: conditions(study.space, partial(fate, study, method, x)) for x in DIVERGING_ALGORITHMS}
     return {
-        algorithm: Stability({name: where.get(name, Where.any_of([])) for name in FATES})  # type: ignore[call-overload]
+        algorithm: Stability({name: where.get(name, Where.any_of([])) for name in FATES})
         for algorithm, where in found.items()
     }

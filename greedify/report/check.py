@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from greedify.report.attractors import survey_blocks
 from greedify.report.blocks import Block, Heading, Line, Marked, Span
 from greedify.report.derivation import fit_blocks
+from greedify.report.divergence import divergence_blocks
 from greedify.report.exact import BRIEF, FULL
 from greedify.report.framing import closing, opening
 
@@ -22,6 +23,8 @@ def check_report(check: Check) -> list[Block]:
     if check.derivation:
         blocks += fit_blocks(check.derivation, BRIEF)
     blocks += survey_blocks(check.problem, check.survey)
+    if check.divergence:
+        blocks += divergence_blocks(check.divergence, check.method)
     if check.claims:
         blocks += [Heading("Claims"), *(line for claim in check.claims for line in _claim_lines(claim))]
     return blocks + closing(check.problem, check.method, check.skipped)

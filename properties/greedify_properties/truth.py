@@ -9,6 +9,7 @@ from greedify_core.formula import RELATIONS, Condition, Formula, Number, evaluat
 from greedify_core.method import Method
 from greedify_core.problem import Problem
 from greedify_symbolic.attractors import Attractors, attractors
+from greedify_symbolic.divergence import fate
 from greedify_symbolic.iteration import Iteration
 from greedify_symbolic.scalars import ONE, Scalar, divide, rational
 from greedify_symbolic.study import Study
@@ -61,6 +62,8 @@ class Truth:
         if claim.kind == "pathology":
             found = self._attractors().pathologies
             return claim.subject in found, f"the pathologies are: {', '.join(found) or 'none'}"
+        if claim.kind == "diverges":
+            return self._diverges(claim.subject)
         # Every value that the statement names must exist, even one that its logic could do without.
         for number in claim.subject.numbers():
             self._number(number)
@@ -68,10 +71,18 @@ class Truth:
         return holds, f"the statement is {'true' if holds else 'false'}"
 
     def _attractors(self) -> Attractors:
-        def work() -> Attractors:
-            return attractors(Iteration(self._study, self._method), with_avi=False)
+        iteration = self._space.recall(
+            ("iteration", self._method), lambda: Iteration(self._study, self._method)
+        )
+        return self._space.recall(
+            ("api attractors", self._method), lambda: attractors(iteration, with_avi=False)
+        )
 
-        return self._space.recall(("api attractors", self._method), work)
+    def _diverges(self, algorithm: str) -> tuple[bool, str]:
+        found = fate(self._study, self._method, algorithm)
+        if found == "improper":
+            raise _Missing(f"TD(1) has no target: {_ABSENT[found]}")
+        return found == "diverges", f"{algorithm} {found}"
 
     def _theta(self) -> tuple[Scalar, ...]:
         fit = self._study.fit(self._method)

@@ -34,10 +34,15 @@ def fate(study: Study, method: Method, algorithm: str) -> Fate:
     """
     space, flows = study.space, algorithm == "expected-td"
     td = trace_decay(method) if flows else Fraction(0)
+    problem = study.problem
+    on_policy = isinstance(problem.weighting, str)
+    if on_policy and isinstance(problem.discount, Fraction) and problem.discount < 1:
+        # Every policy is proper, which spares the cases of each parameter.
+        return "converges"
     evaluation = study.evaluation(method.epsilon)
     if td == 1:
         return "converges" if evaluation.proper else "improper"
-    if evaluation.proper and evaluation.model.fixed_weights is None:
+    if evaluation.proper and on_policy:
         # D(I − γP) is positive definite on the states with mass, and no other state is ever reached.
         return "converges"
     regression = Regression.of(evaluation, method.critic, space)
@@ -72,7 +77,7 @@ def fitted_value_iteration(evaluation: Evaluation, regression: Regression) -> li
 
 
 def _averages_and_leaks(evaluation: Evaluation, regression: Regression, critic: str, space: Space) -> bool:
-    """Whether the features are an aggregation whose groups form a chain that dies out (Gordon's averagers)."""
+    """Whether the features are an aggregation whose chain of groups dies out (Gordon's averagers)."""
     model, width = evaluation.model, regression.width
     vectors = model.features if critic == "v" else [x for row in model.action_features for x in row]
     if any([*vector.values()] != [ONE] for vector in vectors):

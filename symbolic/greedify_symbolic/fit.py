@@ -117,7 +117,11 @@ def monte_carlo(evaluation: Evaluation, regression: Regression) -> Fit:
 
 
 def td_errors(evaluation: Evaluation, regression: Regression, td: Scalar) -> list[Vector]:
-    """Each sample's estimate minus its λ-return, times a common factor that is not 0.
+    return scaled_td_errors(evaluation, regression, td)[0]
+
+
+def scaled_td_errors(evaluation: Evaluation, regression: Regression, td: Scalar) -> tuple[list[Vector], Poly]:
+    """Each sample's estimate minus its λ-return, times a common factor that is not 0, and that factor.
 
     For states that is (I − γλP)⁻¹(Xθ − r − γPXθ). A pair adds its own first step to that of its successors,
     whose features are then the policy's mean of φ.
@@ -147,4 +151,4 @@ def td_errors(evaluation: Evaluation, regression: Regression, td: Scalar) -> lis
         first = add_multiple({}, bottom, one_step(sample.features, move.to, move.reward))
         return add_multiple(first, td, model.expected_next(move.to, errors)) if td else first
 
-    return [*map(error, regression.samples)]
+    return [*map(error, regression.samples)], bottom

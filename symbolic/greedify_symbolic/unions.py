@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
@@ -10,8 +10,10 @@ from typing import TypeVar
 from flint import fmpq
 
 from greedify_core.errors import LimitError
+from greedify_core.ranges import Range
 from greedify_symbolic.algebraic import sign
-from greedify_symbolic.printing import Where
+from greedify_symbolic.printing import Exact, Relation, Where
+from greedify_symbolic.scalars import Poly, divide, plain
 from greedify_symbolic.spaces.base import ANY_SIGN, SIGNS, Space
 from greedify_symbolic.spaces.box import Constraint, Patch, is_empty
 from greedify_symbolic.spaces.line import Line, merged
@@ -19,6 +21,7 @@ from greedify_symbolic.spaces.line import Line, merged
 H = TypeVar("H", bound=Hashable)
 
 MAX_CASES = 300
+_RELATIONS = {signs: relation for relation, signs in SIGNS.items()}
 _MOST_QUESTIONS = 1_500
 """How often to ask whether a set is empty. After that the conditions stay longer than they need be."""
 
@@ -35,7 +38,9 @@ def conditions(space: Space, work: Callable[[], H]) -> dict[H, Where]:
     if len(pieces) > MAX_CASES:
         raise LimitError(f"the parameters split into more than {MAX_CASES} cases; fix some with --at")
     return {
-        result: _Union([patch for patch, x in pieces if x != result]).of([p for p, x in pieces if x == result])
+        result: _Union([patch for patch, x in pieces if x != result]).of(
+            [p for p, x in pieces if x == result]
+        )
         for result in dict.fromkeys(result for _, result in pieces)
     }
 
@@ -52,12 +57,14 @@ class _Union:
             if not any(self._covers(other, patch) for other in grown):
                 wide = self._grown(patch)
                 grown = [*(other for other in grown if not self._covers(wide, other)), wide]
-        return Where.any_of(patch.where_in_full() for patch in grown)
+        return Where.any_of(
+            Where.all_of(_solved(x, patch.ranges) for x in patch.constraints) for patch in grown
+        )
 
     def _grown(self, patch: Patch) -> Patch:
-        kept = list(patch.constraints)
-        for position in range(len(kept)):
-            fewer = [other for other in kept if other is not patch.constraints[position]]
+        kept = _joined(patch.constraints)
+        for constraint in tuple(kept):
+            fewer = [other for other in kept if other is not constraint]
             if self._is_clear(fewer):
                 kept = fewer
         for position, (polynomial, signs) in enumerate(kept):
@@ -84,6 +91,33 @@ class _Union:
             return True
         self._questions += 1
         return self._questions <= _MOST_QUESTIONS and is_empty(constraints, patch.ranges)
+
+
+def _joined(constraints: Sequence[Constraint]) -> list[Constraint]:
+    """One constraint for each polynomial."""
+    joined: dict[str, Constraint] = {}
+    for polynomial, signs in constraints:
+        _, before = joined.get(str(polynomial), (polynomial, ANY_SIGN))
+        joined[str(polynomial)] = polynomial, before & signs
+    return [*joined.values()]
+
+
+def _solved(constraint: Constraint, ranges: Mapping[str, Range]) -> Relation:
+    """As a bound on the first parameter in which it is linear with a slope of one sign, if there is one."""
+    polynomial, signs = constraint
+    names = tuple(ranges)
+    for index, parameter in enumerate(polynomial.context().gens()):
+        slope = plain(polynomial.derivative(index))
+        for side in (1, -1) if polynomial.degrees()[index] == 1 else ():
+            if _is_positive(slope * side, ranges):
+                bound = divide(plain(parameter * slope - polynomial), slope)
+                relation = _RELATIONS[frozenset(side * x for x in signs)]
+                return Relation(Exact(parameter, names), relation, Exact(bound, names))
+    return Relation.with_zero(polynomial, _RELATIONS[signs], names)
+
+
+def _is_positive(polynomial: Poly, ranges: Mapping[str, Range]) -> bool:
+    return polynomial > 0 if isinstance(polynomial, fmpq) else is_empty([(polynomial, SIGNS["<="])], ranges)
 
 
 def _at_sample(constraints: Sequence[Constraint], patch: Patch) -> bool | None:

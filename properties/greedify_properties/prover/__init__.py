@@ -62,6 +62,8 @@ class Prover:
         obligation = claimed(self.problem, claim, method)
         if decision.verdict == "undecided":
             proof = {"skipped": decision.reason}
+        elif claim.kind == "diverges":
+            proof = {"skipped": "certificates do not cover divergence"}
         elif decision.verdict == "refuted":
             proof = self.attempt(self.refutation, obligation, decision.witness)
         else:
