@@ -6,6 +6,8 @@ Each name loads on first use, so importing the package costs nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from greedify_core.display import Displayed as _Displayed
+
 if TYPE_CHECKING:
     from greedify.analyses.check import check as check
     from greedify.analyses.derive import derive as derive
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
     from greedify.analyses.gallery import gallery as gallery
     from greedify.analyses.gibbs import gibbs as gibbs
     from greedify.analyses.learn import learn as learn
+    from greedify.analyses.show import show as show
+    from greedify.analyses.papers import papers as papers
     from greedify.analyses.trace import trace as trace
     from greedify.analyses.verify import verify as verify
     from greedify_core.errors import GreedifyError as GreedifyError
@@ -45,6 +49,8 @@ _HOMES = {
     "learn": "greedify.analyses.learn",
     "load": "greedify_core.loading",
     "loads": "greedify_core.loading",
+    "show": "greedify.analyses.show",
+    "papers": "greedify.analyses.papers",
     "statement": "greedify_properties.statements.statement",
     "to_arrays": "greedify.analyses.export",
     "to_prism": "greedify.analyses.export",
@@ -65,3 +71,6 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return sorted([*_HOMES, *_SUBMODULES])
+
+
+_Displayed.view = lambda problem: __getattr__("show")(problem)

@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 from greedify_core.claim import Claim
 from greedify_core.conversion import to_fraction
 from greedify_core.default_policy import complete_policy
+from greedify_core.display import Displayed
 from greedify_core.errors import InputError, quoted, suggestion
 from greedify_core.formula import Number, parameters_in, substitute, to_text
 from greedify_core.place import Place
@@ -35,7 +36,7 @@ class Action:
     reward: Number
 
 
-class Problem:
+class Problem(Displayed):
     """A problem, built from the same keys as a problem file.
 
     Numbers may be ints, floats (0.1 is 1/10), fractions, text or SymPy expressions.

@@ -23,6 +23,7 @@ _TEXT_WRITERS = {
     "json": to_json,
     "prism": lambda problem: prism.to_prism(problem, "mdp"),
     "prism-dtmc": lambda problem: prism.to_prism(problem, "dtmc"),
+    "tikz": Problem.to_tikz,
 }
 FORMATS = (*_TEXT_WRITERS, "pymdptoolbox", "quantecon")
 _FORMAT_BY_SUFFIX = {
@@ -32,6 +33,7 @@ _FORMAT_BY_SUFFIX = {
     ".prism": "prism",
     ".nm": "prism",
     ".pm": "prism-dtmc",
+    ".tikz": "tikz",
 }
 
 

@@ -21,6 +21,7 @@ _COMMANDS = (
     "verify",
     "papers",
     "learn",
+    "show",
     "export",
     "gallery",
 )

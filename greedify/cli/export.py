@@ -13,7 +13,7 @@ To = Annotated[
     typer.Option(
         "--to",
         metavar="FORMAT",
-        help="yaml, json, prism, prism-dtmc, pymdptoolbox or quantecon. By default it follows FILE's suffix.",
+        help="yaml, json, prism, prism-dtmc, tikz, pymdptoolbox or quantecon. By default, as FILE's suffix.",
     ),
 ]
 With = Annotated[

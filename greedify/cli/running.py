@@ -6,7 +6,7 @@ import json
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -61,7 +61,10 @@ def print_json(data: Any) -> None:
     print(json.dumps(data, indent=2, allow_nan=False))
 
 
-def finish(result: Result, *, as_json: bool, as_latex: bool = False) -> NoReturn:
+def finish(
+    result: Result, *, as_json: bool, as_latex: bool = False, draw: Callable[[], object] | None = None
+) -> NoReturn:
+    """The picture is drawn last, so that a refusal to draw it loses no result."""
     if as_json:
         print_json(result.to_dict())
     elif as_latex:
@@ -70,6 +73,10 @@ def finish(result: Result, *, as_json: bool, as_latex: bool = False) -> NoReturn
         from greedify.report.terminal import show
 
         show(result.report())
+    if draw:
+        sys.stdout.flush()
+        with working(catch_interrupt=False):
+            draw()
     raise typer.Exit(result.exit_code)
 
 

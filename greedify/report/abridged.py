@@ -64,4 +64,5 @@ def _thinned(
         return at_an_end or any(isinstance(span, Marked) and span.tone == "bad" for span in spans)
 
     for kept, run in groupby(range(len(items)), is_kept):
-        yield from (items[position] for position in run) if kept else [gap(len([*run]))]
+        stretch = [items[position] for position in run]
+        yield from stretch if kept else [gap(len(stretch))]

@@ -21,6 +21,7 @@ def lettered(formula: str) -> str:
     """A formula's text as a picture shows it: `1 - 2*rho` is 1 − 2ρ."""
     text = re.sub(r"\b([A-Za-z]+)(\d*)\b", _letter, formula).replace("**", "^").replace("sqrt(", "√(")
     text = re.sub(r"(?<![\w/^])(\d+)\*(?=\D)", r"\1", re.sub(r"√\((\d+)\)", r"√\1", text))
+    text = re.sub(r"(?<=θ)\*?\[(\d+)\]", lambda index: subscript(index[1]), text)
     return text.replace("*", "·").replace("-", "−")
 
 
