@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from greedify_core import progress
+from greedify_core.errors import LimitError
 from greedify_symbolic.cells import Cell
 from greedify_symbolic.cones import Cone
 from greedify_symbolic.greedy import Choice, Greedy
@@ -17,6 +18,8 @@ from greedify_symbolic.iteration import Iteration, Step
 from greedify_symbolic.model import Table
 from greedify_symbolic.scalars import Scalar
 from greedify_symbolic.spaces.base import Space
+
+MAX_CELL_VISITS = 3_000_000
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,12 @@ class Attractors:
 
 def attractors(iteration: Iteration, *, with_avi: bool = True) -> Attractors:
     space, cells = iteration.space, iteration.cells()
+    iteration.cells_visited += len(cells)
+    if iteration.cells_visited > MAX_CELL_VISITS:
+        raise LimitError(
+            f"the greedy cells, counted again in each piece of the range, pass {MAX_CELL_VISITS:,}; "
+            "narrow the range, or fix the parameter with --at"
+        )
     steps, avi = {}, []
     for count, cell in enumerate(cells):
         progress.report("policies evaluated", count, len(cells))
@@ -57,8 +66,7 @@ def attractors(iteration: Iteration, *, with_avi: bool = True) -> Attractors:
         if with_avi and (point := avi_fixed_point(iteration, cell)):
             avi.append(point)
     loops = _cycles(steps)
-    returns = [step.expected_return for step in steps.values() if step.expected_return is not None]
-    best, worst = (_extreme(returns, relation, space) for relation in "><")
+    best, worst = (_extreme(steps, relation, iteration) for relation in "><")
     everything = [*steps.values()]
     found = _pathologies(everything, loops, best, worst, space)
     sure = _pathologies(everything, [loop for loop in loops if _is_firm(loop)], best, worst, space)
@@ -99,13 +107,28 @@ def _cycles(steps: dict[Table, Step]) -> list[tuple[Step, ...]]:
     return [tuple(steps[table] for table in loop) for loop in sorted(loops)]
 
 
-def _extreme(values: Sequence[Scalar], relation: str, space: Space) -> Scalar | None:
-    distinct = list({id(value): value for value in values}.values())
-    leader = distinct[0] if distinct else None
-    for value in distinct[1:]:
-        if space.holds(value - leader, relation):
-            leader = value
-    return leader
+def _extreme(steps: dict[Table, Step], relation: str, iteration: Iteration) -> Scalar | None:
+    """The last piece's winner goes first, as a race between two losers would split the range for nothing."""
+    space, first = iteration.space, steps.get(iteration.winners.get(relation, ()))
+    runners = [
+        step for step in ([first] if first else []) + [*steps.values()] if step.expected_return is not None
+    ]
+    if not runners:
+        return None
+
+    def beats(value: Scalar, rival: Scalar) -> bool:
+        if not space.ranges:
+            return space.holds(value - rival, relation)
+        # The result holds both values, which keeps their ids taken.
+        key = (relation, id(value), id(rival))
+        return space.recall(key, lambda: (space.holds(value - rival, relation), value, rival))[0]
+
+    leader = runners[0]
+    for step in {id(step.expected_return): step for step in runners}.values():
+        if beats(step.expected_return, leader.expected_return):
+            leader = step
+    iteration.winners[relation] = leader.table
+    return leader.expected_return
 
 
 def _pathologies(

@@ -34,9 +34,19 @@ class _Part:
     """The signs that each plane may still have here. It saves cutting again."""
 
 
+@dataclass(frozen=True, slots=True)
+class _Fork:
+    """The choices that a part forces on the next states, and the options of the first state that has some."""
+
+    origin: _Part
+    forced: Table
+    options: list[tuple[int, _Part]]
+    cone: Cone
+
+
 def cells(lookahead: Lookahead, space: Space) -> list[Cell]:
     """In the order of their tables."""
-    return _Search(lookahead, space).run()
+    return space.recall(("cell search", lookahead), lambda: _Search(lookahead, space)).run()
 
 
 class _Search:
@@ -45,30 +55,46 @@ class _Search:
     def __init__(self, lookahead: Lookahead, space: Space) -> None:
         self.lookahead, self.space = lookahead, space
         self.counts = [len(moves) for moves in lookahead.model.moves]
-        self.deciding = [state for state, count in enumerate(self.counts) if count > 1]
         self.limit = min(MAX_CELLS, MAX_CELLS_TIMES_STATES // len(self.counts))
         self.root = _Part(Cone.whole(lookahead.width), {})
-        self.walls: dict[tuple[int, int], Vector] = {}
+        width, planes = lookahead.width, sum(comb(count, 2) for count in self.counts)
+        self.may_be_hopeless = min(prod(self.counts), comb(planes + width, width)) > self.limit
 
     def run(self) -> list[Cell]:
-        width, planes = self.lookahead.width, sum(comb(count, 2) for count in self.counts)
-        if min(prod(self.counts), comb(planes + width, width)) > self.limit:
+        if self.may_be_hopeless:
             self._refuse_if_hopeless()
+            self.may_be_hopeless = False
         found: list[Cell] = []
-        table = [0] * len(self.counts)
-        pending = [(0, 0, self.root)]
+        pending: list[tuple[Table, _Part]] = [((), self.root)]
         while pending:
-            depth, action, part = pending.pop()
-            if depth:
-                table[self.deciding[depth - 1]] = action
-            if depth < len(self.deciding):
-                pending += [(depth + 1, *option) for option in self._options(part, self.deciding[depth])[::-1]]
+            chosen, part = pending.pop()
+            fork = self._recalled_fork(part, len(chosen))
+            chosen += fork.forced
+            if fork.options:
+                pending += [((*chosen, action), taken) for action, taken in reversed(fork.options)]
                 continue
-            found.append(Cell(tuple(table), part.cone))
+            found.append(Cell(chosen, fork.cone))
             progress.report("greedy cells", len(found))
             if len(found) > self.limit:
                 raise self._too_large(f"more than {self.limit:,} greedy cells")
         return found
+
+    def _recalled_fork(self, part: _Part, first: int) -> _Fork:
+        """Along one parameter, few forks change from a piece to the next. Each keeps its origin's id taken."""
+        if len(self.space.ranges) != 1:
+            return self._fork(part, first)
+        return self.space.recall(("fork", id(part), first), lambda: self._fork(part, first))
+
+    def _fork(self, origin: _Part, first: int) -> _Fork:
+        # What is learnt here may not hold on all the pieces that share the origin.
+        part, forced = _Part(origin.cone, dict(origin.known)), []
+        for state in range(first, len(self.counts)):
+            options = self._options(part, state) if self.counts[state] > 1 else [(0, part)]
+            if options[1:]:
+                return _Fork(origin, tuple(forced), options, part.cone)
+            ((action, part),) = options
+            forced.append(action)
+        return _Fork(origin, tuple(forced), [], part.cone)
 
     def _refuse_if_hopeless(self) -> None:
         """Knuth's estimate of a tree's size: the product of the branching along random descents."""
@@ -78,13 +104,10 @@ class _Search:
             raise self._too_large(f"far more than {self.limit:,} greedy cells, by a sample of them")
 
     def _descend(self, chance: random.Random) -> int:
-        part, size = self.root, 1
-        for state in self.deciding:
-            options = self._options(part, state)
-            size *= len(options)
-            if size > 100 * self.limit:
-                break
-            _, part = chance.choice(options)
+        fork, state, size = self._fork(self.root, 0), 0, 1
+        while fork.options and size <= 100 * self.limit:
+            state, size = state + len(fork.forced) + 1, size * len(fork.options)
+            fork = self._fork(chance.choice(fork.options)[1], state)
         return size
 
     def _too_large(self, what: str) -> LimitError:
@@ -96,18 +119,20 @@ class _Search:
     def _options(self, part: _Part, state: int) -> list[tuple[int, _Part]]:
         return [(a, taken) for a in range(self.counts[state]) if (taken := self._taking(part, state, a))]
 
+    def _wall(self, number: int, side: int) -> Vector:
+        plane = self.lookahead.planes[number]
+        return self.space.recall(("wall", self, number, side), lambda: wall_of(plane, side, self.space))
+
     def _taking(self, part: _Part, state: int, action: int) -> _Part | None:
         for rival, relation in self.lookahead.rivals(state, action):
-            key = number, side = self.lookahead.comparison(state, action, rival)
+            number, side = self.lookahead.comparison(state, action, rival)
             allowed = SIGNS[relation if side > 0 else relation.replace(">", "<")]
             possible = part.known.get(number, ANY_SIGN)
             if possible <= allowed:
                 continue
             if possible.isdisjoint(allowed):
                 return None
-            if key not in self.walls:
-                self.walls[key] = wall_of(self.lookahead.planes[number], side, self.space)
-            cone = part.cone.cut(self.walls[key], relation == ">", self.space)
+            cone = part.cone.cut(self._wall(number, side), relation == ">", self.space)
             if cone is None:
                 part.known[number] = possible - allowed
                 return None

@@ -56,6 +56,9 @@ class Iteration:
         self.study, self.method, self.space = study, method, study.space
         # Evaluations are large, and those of one policy are wanted close together.
         self._evaluate = lru_cache(maxsize=2)(_evaluate)
+        self.cells_visited = 0
+        self.winners: dict[str, Table] = {}
+        """The policies whose returns were the best (>) and the worst (<) on the last piece."""
 
     def cells(self) -> list[Cell]:
         critic = self.method.critic
