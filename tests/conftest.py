@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from greedify.cli import main
 
@@ -12,6 +13,8 @@ _PATIENT = {"deadline": None, "database": None, "suppress_health_check": list(He
 settings.register_profile("quick", max_examples=60, derandomize=True, **_PATIENT)
 settings.register_profile("long", max_examples=10_000, **_PATIENT)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+# Hypothesis mixes in constants from the modules loaded so far, so the order of tests would change the draws.
+providers._get_local_constants = providers.Constants
 
 
 @dataclass

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
-from typing import Any
+from typing import Any, TypeVar
 
 from greedify.analyses.attractors import Api, Avi, Region, Representable, Survey, survey
 from greedify.analyses.conventions import about
@@ -22,8 +23,11 @@ from greedify_core.errors import LimitError, TimeLimitError
 from greedify_core.method import Method
 from greedify_core.problem import Problem
 from greedify_properties.claims import Decision, decide
+from greedify_symbolic import budget
 from greedify_symbolic.printing import Exact
 from greedify_symbolic.study import Studies
+
+T = TypeVar("T")
 
 _MOST_CASES = 30
 """Fewer than `derive` allows, since no verdict depends on them."""
@@ -70,7 +74,7 @@ class CheckedClaim:
 
 @dataclass(frozen=True, repr=False)
 class Check(Result):
-    """A part that was skipped is None, and so are `api`, `avi` and `pathologies` where there are `regions`."""
+    """A skipped part is None, and so are `api`, `avi` and `pathologies` where there are `regions`."""
 
     problem: Problem
     method: Method
@@ -153,20 +157,20 @@ def check(
     studies = Studies(fixed)
     # The parts that decide the exit code come first, and each leaves time for the rest.
     claims = tuple(_checked(claim, studies, method, deadline) for claim in fixed.claims)
-    found = attempt("attractors", lambda: survey(studies.over(fixed.model_parameters), method), deadline, 0.7)
-    skipped = [found] if isinstance(found, Skipped) else []
-    stability = None
-    if is_in_question(fixed):
-        fates = attempt("divergence", partial(divergence, studies, method), deadline, 0.5)
-        stability, skipped = (None, [*skipped, fates]) if isinstance(fates, Skipped) else (fates, skipped)
-    derivation: Derivation | None
-    try:
-        derivation = Derivation(studies.over(fixed.used_parameters), method, deadline, _MOST_CASES)
-        skipped += derivation.skipped
-    except LimitError as error:
-        derivation = None
-        skipped.append(Skipped("closed forms", str(error), isinstance(error, TimeLimitError)))
-    surveyed = Survey() if isinstance(found, Skipped) else found
+    skipped: list[Skipped] = []
+
+    def unless_skipped(part: T | Skipped) -> T | None:
+        if isinstance(part, Skipped):
+            skipped.append(part)
+            return None
+        return part
+
+    attractors = partial(survey, studies.over(fixed.model_parameters), method)
+    surveyed = unless_skipped(attempt("attractors", attractors, deadline, 0.7)) or Survey()
+    fates = partial(divergence, studies, method)
+    stability = unless_skipped(attempt("divergence", fates, deadline, 0.5)) if is_in_question(fixed) else None
+    derivation = unless_skipped(_derived(studies, method, deadline))
+    skipped += derivation.skipped if derivation else ()
     result = Check(fixed, method, derivation, surveyed, claims, (*skipped,), stability)
     if certificate is not None:
         from greedify.analyses.evidence import write_certificate
@@ -176,6 +180,19 @@ def check(
         except LimitError as error:
             skipped.append(Skipped("certificate", str(error), isinstance(error, TimeLimitError)))
     return replace(result, skipped=(*skipped,))
+
+
+def _derived(studies: Studies, method: Method, deadline: Deadline) -> Derivation | Skipped:
+    problem = studies.problem
+    # Nobody asked about the default policy, so its closed forms must not hold up the rest.
+    is_default = len(problem.ranges) > len(problem.declared_ranges)
+    try:
+        with budget.limited(budget.BRIEF) if is_default else nullcontext():
+            derivation = Derivation(studies.over(problem.used_parameters), method, deadline, _MOST_CASES)
+            _ = derivation.skipped
+    except LimitError as error:
+        return Skipped("closed forms", str(error), isinstance(error, TimeLimitError))
+    return derivation
 
 
 def _checked(claim: Claim, studies: Studies, method: Method, deadline: Deadline) -> CheckedClaim:

@@ -4,7 +4,7 @@ from collections import Counter
 from fractions import Fraction as F
 from itertools import product
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import greedify
@@ -204,6 +204,8 @@ def test_traces():
     seen = Counter()
 
     @given(problems(), OPTIONS, st.lists(st.integers(-3, 3), min_size=3, max_size=3))
+    @example(greedify.load("worst-case"), {}, [3, -2, -1])
+    @example(greedify.load("oscillating"), {}, [0, 0, 0])
     def run(problem, options, start):
         reference = Reference(problem, **options)
         theta = [*map(F, start)][: len(reference.estimate(0, 0)) - 1]
