@@ -56,6 +56,7 @@ def with_sympy(problem, td):
 
     clear_cache()
     to_sympy._monomial.cache_clear()
+    to_sympy._power.cache_clear()
     return lambda: to_sympy.column([Exact(x, problem.used_parameters) for x in theta(problem, td)])
 
 
@@ -82,7 +83,9 @@ def compare(seed, limit, family, size, count, place="policy", td=None):
     point = {name: Fraction(rng.randrange(1, 10**9), 10**9) for name in problem.used_parameters}
     where = [*map(rational, point.values())]
     ours = measure.isolated(
-        lambda: lambda: theta(problem, td), repeats=5, keep=lambda xs: [to_fraction(evaluated(x, where)) for x in xs]
+        lambda: lambda: theta(problem, td),
+        repeats=5,
+        keep=lambda xs: [to_fraction(evaluated(x, where)) for x in xs],
     )
     converted = measure.isolated(lambda: with_sympy(problem, td), repeats=5, keep=lambda _: None)
     sympy = peer(lambda: peers.DomainMatrix(problem, td), "prepare_theta", point, limit)
@@ -96,7 +99,11 @@ def compare(seed, limit, family, size, count, place="policy", td=None):
     expected = [run.result for run in rivals if run.finished]
     expected.append([*map(to_fraction, theta(problem.at(point), td))])
     measure.require(all(found == ours.result for found in expected), f"the answers differ on {problem.name}")
-    name = f"{family} ({size}, {count})" + f", in the {place}" * (place != "policy") + f", TD({td})" * (td is not None)
+    name = (
+        f"{family} ({size}, {count})"
+        + f", in the {place}" * (place != "policy")
+        + f", TD({td})" * (td is not None)
+    )
     measure.row(name, ours, converted, *cells, measure.ratio(sympy, ours), f"{converted.megabytes:.0f}")
 
 

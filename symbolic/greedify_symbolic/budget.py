@@ -16,6 +16,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from math import prod
 from typing import Any
 
 from flint import fmpq_mpoly, fmpq_poly, fmpz_poly
@@ -24,6 +25,12 @@ from greedify_core.errors import LimitError
 
 USUAL = 60.0
 BRIEF = 3.0
+FREE_TERMS = 200
+"""An operation on fewer terms than this costs less than estimating it would."""
+
+_PER_BYTE = 2e-8
+"""The charge for each byte of a result, which holds the usual budget's memory to about a gigabyte."""
+_POLYNOMIALS = frozenset({fmpz_poly, fmpq_poly, fmpq_mpoly})
 
 _left: ContextVar[list[float] | None] = ContextVar("budget", default=None)
 
@@ -60,7 +67,7 @@ def spend(seconds: float) -> None:
 
 
 def length(polynomial: Any) -> int:
-    return len(polynomial) if isinstance(polynomial, fmpz_poly | fmpq_poly | fmpq_mpoly) else 1
+    return len(polynomial) if type(polynomial) in _POLYNOMIALS else 1
 
 
 def bits(polynomial: Any) -> int:
@@ -79,3 +86,23 @@ def product(left: Any, right: Any) -> float:
     if isinstance(left, fmpq_mpoly):
         return 1e-9 * (1500 + schoolbook)
     return 1e-9 * (400 + min(schoolbook, 15 * ((m + n) * (u + v)) ** 1.25))
+
+
+def kept_product(left: Any, right: Any) -> float:
+    """The cost of a product that stays in memory."""
+    size, seconds = 16 + (bits(left) + bits(right)) / 8, product(left, right)
+    terms = length(left) + length(right)
+    if isinstance(left, fmpq_mpoly) and isinstance(right, fmpq_mpoly):
+        box = min(prod(int(a + b + 1) for a, b in zip(left.degrees(), right.degrees())), 10**30)
+        terms, size = min(box, len(left) * len(right)), size + left.context().nvars()
+        # FLINT packs a product that fills its box into one of whole numbers.
+        seconds = min(seconds, 3e-8 * box * size)
+    return seconds + _PER_BYTE * terms * size
+
+
+def common_factor(left: Any, right: Any) -> float:
+    """The cost of cancelling two polynomials."""
+    terms, words = length(left) + length(right), 1 + (bits(left) + bits(right)) / 128
+    if isinstance(left, fmpq_mpoly):
+        return 1e-7 * terms * (left.context().nvars() + words)
+    return 2e-8 * terms**1.3 * words

@@ -38,7 +38,9 @@ def solve_regular(equations: Sequence[Vector]) -> tuple[Scalar, ...]:
     solution = [ZERO] * width
     for block in _blocks(equations):
         right = [[-equations[i].get(width, ZERO)] for i in block]
-        if any(entry for (entry,) in right):
+        if len(block) == 1 and right[0][0]:
+            solution[block[0]] = divide(right[0][0], equations[block[0]][block[0]])
+        elif any(entry for (entry,) in right):
             for i, value in zip(block, solve(_restricted(equations, block), right).column()):
                 solution[i] = value
     return tuple(solution)

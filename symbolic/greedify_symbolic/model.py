@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeAlias
 
-from greedify_core.formula import Number, evaluate
+from greedify_core.formula import Formula, Number, evaluate
 from greedify_core.problem import Problem, Sparse
 from greedify_symbolic.scalars import ONE, Scalar, Vector, add_multiple, divide, plain, rational
 from greedify_symbolic.spaces.base import Space
@@ -20,9 +20,26 @@ Table: TypeAlias = tuple[int, ...]
 
 
 def lift(number: Number, values: Mapping[str, Scalar]) -> Scalar:
-    if isinstance(number, Fraction):
+    if not isinstance(number, Formula):
         return rational(number)
     return plain(evaluate(number, lambda leaf: values[leaf.args[0]], rational, lambda x: divide(ONE, x)))
+
+
+class _Numbers:
+    """Lifts each distinct formula once, and asks once whether it is zero."""
+
+    def __init__(self, values: Mapping[str, Scalar], space: Space) -> None:
+        self._formula = cache(lambda formula: lift(formula, values))
+        self._vanishes = cache(lambda formula: space.is_zero(self._formula(formula)))
+
+    def value(self, number: Number) -> Scalar:
+        return self._formula(number) if isinstance(number, Formula) else rational(number)
+
+    def is_zero(self, number: Number) -> bool:
+        return self._vanishes(number) if isinstance(number, Formula) else not number
+
+    def positive(self, vector: Iterable[tuple[int, Number]]) -> Vector:
+        return {index: self.value(number) for index, number in vector if not self.is_zero(number)}
 
 
 @dataclass(frozen=True)
@@ -37,20 +54,15 @@ class Model:
 
     def __init__(self, problem: Problem, space: Space) -> None:
         self.problem = problem
-        self._values = values = {name: space.parameter(name) for name in problem.model_parameters}
-
-        def positive(vector: Sparse) -> Vector:
-            return {index: x for index, x in self._lifted(vector).items() if not space.is_zero(x)}
-
+        self._values = {name: space.parameter(name) for name in problem.model_parameters}
+        numbers = _Numbers(self._values, space)
+        positive = numbers.positive
         self.moves = [
-            [
-                Move(positive(a.to), not space.is_zero(lift(a.ends, values)), lift(a.reward, values))
-                for a in row
-            ]
+            [Move(positive(a.to), not numbers.is_zero(a.ends), numbers.value(a.reward)) for a in row]
             for row in problem.actions
         ]
         self.start = positive(problem.start)
-        self.discount = lift(problem.discount, values)
+        self.discount = numbers.value(problem.discount)
         self.undiscounted = space.is_zero(self.discount - 1)
         self.fixed_weights = None if isinstance(problem.weighting, str) else positive(problem.weighting)
         self.weighs_start_only = problem.weighting == "discounted" and space.is_zero(self.discount)
@@ -81,11 +93,8 @@ class Model:
 
 def stated_policy(problem: Problem, space: Space) -> Policy:
     """The problem's own policy."""
-    values = {name: space.parameter(name) for name in problem.used_parameters}
-    rows = ([lift(number, values) for number in row] for row in problem.policy)
-    return [
-        {action: chance for action, chance in enumerate(row) if not space.is_zero(chance)} for row in rows
-    ]
+    numbers = _Numbers({name: space.parameter(name) for name in problem.used_parameters}, space)
+    return [numbers.positive(enumerate(row)) for row in problem.policy]
 
 
 def deterministic(table: Table) -> Policy:

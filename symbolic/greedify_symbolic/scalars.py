@@ -15,6 +15,8 @@ from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
 
+from greedify_symbolic import budget
+
 Poly: TypeAlias = Any
 """An `fmpq`, `fmpq_poly` or `fmpq_mpoly`."""
 Scalar: TypeAlias = Any
@@ -23,6 +25,8 @@ Vector: TypeAlias = dict[int, Scalar]
 """A sparse vector. An absent entry is 0."""
 
 ZERO, ONE = fmpq(0), fmpq(1)
+_POLYNOMIALS = (fmpq_poly, fmpq_mpoly)
+_FEW_TERMS = 4
 
 
 class Quotient:
@@ -35,18 +39,18 @@ class Quotient:
 
     def __add__(self, other: Scalar) -> Scalar:
         if not isinstance(other, Quotient):
-            return Quotient(self.top + other * self.bottom, self.bottom)
-        shared = self.bottom.gcd(other.bottom)
+            return Quotient(self.top + times(other, self.bottom), self.bottom)
+        shared = gcd(self.bottom, other.bottom)
         left, right = self.bottom / shared, other.bottom / shared
         # Only a factor of `shared` can cancel, which spares a gcd of the full products.
-        top, shared = _cancelled(self.top * right + other.top * left, shared)
-        return _monic(top, shared * left * right)
+        top, shared = _cancelled(times(self.top, right) + times(other.top, left), shared)
+        return _monic(top, times(times(shared, left), right))
 
     def __mul__(self, other: Scalar) -> Scalar:
         top, bottom = parts(other)
         a, d = _cancelled(self.top, bottom)
         c, b = _cancelled(top, self.bottom)
-        return _monic(a * c, b * d)
+        return _monic(times(a, c), times(b, d))
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -79,7 +83,7 @@ def parts(scalar: Scalar) -> tuple[Poly, Poly]:
 
 def plain(scalar: Scalar) -> Scalar:
     """The same value, as an `fmpq` if it is constant."""
-    if isinstance(scalar, fmpq_poly | fmpq_mpoly) and scalar.is_constant():
+    if isinstance(scalar, _POLYNOMIALS) and scalar.is_constant():
         return scalar.leading_coefficient() if scalar else ZERO
     return scalar
 
@@ -93,17 +97,21 @@ def divide(dividend: Scalar, divisor: Scalar) -> Scalar:
 
 def times(left: Scalar, right: Scalar) -> Scalar:
     """The product, charged to the `budget`."""
+    if type(left) is Quotient or type(right) is Quotient:
+        return left * right
+    pairs = (1 if type(left) is fmpq else len(left)) * (1 if type(right) is fmpq else len(right))
+    if pairs > budget.FREE_TERMS:
+        budget.spend(budget.kept_product(left, right))
     return left * right
-
-
-def ratio(top: Poly, divisor: Poly) -> Poly:
-    """The quotient of a division that leaves no remainder."""
-    return top / divisor
 
 
 def gcd(left: Poly, right: Poly) -> Poly:
     """The monic greatest common divisor of two polynomials that are not 0."""
-    return ONE if isinstance(left, fmpq) or isinstance(right, fmpq) else left.gcd(right)
+    if isinstance(left, fmpq) or isinstance(right, fmpq):
+        return ONE
+    if len(left) + len(right) > budget.FREE_TERMS:
+        budget.spend(budget.common_factor(left, right))
+    return left.gcd(right)
 
 
 def _cancelled(top: Poly, bottom: Poly) -> tuple[Poly, Poly]:
@@ -124,10 +132,10 @@ def over_common_bottom(scalars: Iterable[Scalar]) -> tuple[list[Poly], Poly]:
     scalars, bottom = list(scalars), ONE
     for scalar in scalars:
         if isinstance(scalar, Quotient) and scalar.bottom != bottom:
-            bottom = bottom * (scalar.bottom / gcd(scalar.bottom, bottom))
+            bottom = times(bottom, scalar.bottom / gcd(scalar.bottom, bottom))
     if bottom is ONE:
         return scalars, ONE
-    return [top * (bottom / own) for top, own in map(parts, scalars)], bottom
+    return [times(top, bottom / own) for top, own in map(parts, scalars)], bottom
 
 
 def content(polynomial: Poly) -> fmpq:
@@ -159,7 +167,7 @@ def evaluated(scalar: Scalar, point: Sequence[fmpq]) -> fmpq:
 
 
 def rational(value: Fraction) -> fmpq:
-    return fmpq(value.numerator, value.denominator)
+    return fmpq(*value.as_integer_ratio())
 
 
 def to_fraction(value: fmpq) -> Fraction:
@@ -175,8 +183,9 @@ def dot(vector: Vector, dense: Sequence[Scalar]) -> Scalar:
 
 def add_multiple(total: Vector, factor: Scalar, vector: Vector) -> Vector:
     """Add `factor` times `vector` into `total`, and return it."""
+    is_large = budget.length(factor) > _FEW_TERMS
     for index, entry in vector.items():
-        term = factor * entry
+        term = times(factor, entry) if is_large else factor * entry
         if index in total:
             term = total[index] + term
         if term:

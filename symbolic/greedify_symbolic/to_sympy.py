@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cmp_to_key, lru_cache
+from operator import itemgetter
 from typing import Any
 
 import sympy
@@ -42,21 +43,34 @@ def column(entries: Sequence[Exact]) -> Any:
 
 
 def _number(value: fmpq) -> Any:
-    return sympy.Rational(int(value.p), int(value.q))
+    return sympy.Integer(int(value.p)) if value.q == 1 else sympy.Rational(int(value.p), int(value.q))
+
+
+@lru_cache(maxsize=10_000)
+def _power(name: str, exponent: int) -> Any:
+    return sympy.Symbol(name) ** exponent
 
 
 @lru_cache(maxsize=100_000)
-def _monomial(names: tuple[str, ...], exponents: tuple[int, ...]) -> tuple[Any, ...]:
-    product = sympy.Mul(*(sympy.Symbol(name) ** int(e) for name, e in zip(names, exponents)))
-    return () if product == 1 else sympy.Mul.make_args(product)
+def _monomial(names: tuple[str, ...], exponents: tuple[int, ...]) -> tuple[tuple[Any, ...], list[Any]]:
+    """Its factors in SymPy's order, and a plain key that sorts as they do."""
+    key = sorted((e > 1, name, int(e)) for name, e in zip(names, exponents) if e)
+    return tuple(sorted((_power(name, e) for _, name, e in key), key=_CANONICAL_ORDER)), key
 
 
 def _polynomial(polynomial: Poly, names: tuple[str, ...]) -> Any:
-    """The terms are already collected, so they are put in SymPy's order and not evaluated again."""
+    """The terms are already collected, so they are put in SymPy's order and not evaluated again.
+
+    SymPy's comparison is slow. After a plain sort that nearly matches it, it has little left to do.
+    """
     constant, summands = [], []
     for exponents, value in terms(polynomial):
-        if monomial := _monomial(names, exponents):
-            summands.append(sympy.Mul(*([] if value == 1 else [_number(value)]), *monomial, evaluate=False))
-        else:
+        monomial, key = _monomial(names, exponents)
+        if not monomial:
             constant.append(_number(value))
-    return sympy.Add(*constant, *sorted(summands, key=_CANONICAL_ORDER), evaluate=False)
+            continue
+        factors = monomial if value == 1 else (_number(value), *monomial)
+        plain_key = len(factors), value.q != 1, int(value.p), int(value.q), key
+        summands.append((plain_key, sympy.Mul._from_args(factors, is_commutative=True)))
+    ordered = sorted((term for _, term in sorted(summands, key=itemgetter(0))), key=_CANONICAL_ORDER)
+    return sympy.Add._from_args((*constant, *ordered), is_commutative=True)

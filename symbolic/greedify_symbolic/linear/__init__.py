@@ -26,7 +26,6 @@ from greedify_symbolic.scalars import (
     divide,
     over_common_bottom,
     plain,
-    ratio,
     times,
 )
 
@@ -110,15 +109,14 @@ class _Sweep:
 
     def solve(self, block: list[int]) -> None:
         """Solve a component, after all those that it depends on."""
-        common = _NO_FACTORS
+        common, first = _NO_FACTORS, block[0]
         if self.determinants:
             common = self._common({self.bottoms.get(j, _NO_FACTORS) for i in block for j in self.rows[i]})
-        sides = [self._side(i, common) for i in block]
-        if len(block) == 1 and self.rows[block[0]].get(block[0]) is ONE:
-            tops = sides
-        else:
-            tops, bottom = solve_block(_within(self.rows, block), sides)
-            common = self._extended(common, bottom)
+        if len(block) == 1 and self.rows[first].get(first) is ONE:
+            self.tops[first], self.bottoms[first] = self._side(first, common), common
+            return
+        tops, bottom = solve_block(_within(self.rows, block), [self._side(i, common) for i in block])
+        common = self._extended(common, bottom)
         for i, row in zip(block, tops):
             self.tops[i], self.bottoms[i] = row, common
 
@@ -129,10 +127,12 @@ class _Sweep:
 
     def _side(self, i: int, common: _Factors) -> list[Poly]:
         side = [times(x, self.products[common]) for x in self.right[i]] if common else [*self.right[i]]
+        solved, columns = self.tops, range(len(side))
         for j, entry in self.rows[i].items():
-            if j in self.tops:
-                for column, top in enumerate(self._over(j, common)):
-                    side[column] = side[column] - times(entry, top)
+            if j in solved:
+                tops = self._over(j, common) if common else solved[j]
+                for column in columns:
+                    side[column] -= times(entry, tops[column])
         return side
 
     def _over(self, i: int, common: _Factors) -> list[Poly]:
@@ -140,7 +140,7 @@ class _Sweep:
         if own == common:
             return self.tops[i]
         if (missing := common - own) not in self.products:
-            self.products[missing] = ratio(self.products[common], self.products[own])
+            self.products[missing] = self.products[common] / self.products[own]
         return [times(top, self.products[missing]) for top in self.tops[i]]
 
     def _common(self, bottoms: set[_Factors]) -> _Factors:

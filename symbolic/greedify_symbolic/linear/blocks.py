@@ -25,6 +25,8 @@ Solved: TypeAlias = tuple[list[list[Poly]], Poly]
 
 _DENSE_NUMBERS = 40
 """Up to this many unknowns, FLINT solves numbers faster than Python can eliminate them."""
+_PER_ENTRY = 2.5e-5
+"""The seconds that elimination spends in Python for each entry, before any arithmetic."""
 
 
 def solve_block(rows: Sequence[Vector], right: Sequence[Sequence[Poly]]) -> Solved:
@@ -44,7 +46,8 @@ def solve_block(rows: Sequence[Vector], right: Sequence[Sequence[Poly]]) -> Solv
         cost, dense = system.constant_cost(), lambda: (solve_numbers(rows, right), ONE)
     else:
         cost, dense = system.constant_cost(), lambda: (solve_by_monomials(rows, right, zero), ONE)
-    if found := eliminate(system.rows, system.right, min(cost, budget.remaining())):
+    allowance = min(cost - _PER_ENTRY * len(entries), budget.remaining())
+    if found := eliminate(system.rows, system.right, allowance):
         return system.restored(found)
     budget.spend(cost)
     return dense()
@@ -82,7 +85,8 @@ class _Whole:
         ]
 
     def _whole(self, entry: Poly) -> Poly:
-        entry = self.zero + entry
+        if type(entry) is not type(self.zero):
+            entry = self.zero + entry
         return entry if isinstance(entry, fmpq_mpoly) else entry.numer()
 
     def restored(self, found: Solved) -> Solved:

@@ -129,19 +129,19 @@ def _image(
     """For each power of t in turn, the coefficient of every top and then of the determinant."""
     inverse = nmod_mat(matrices[0], prime).inv()
     scale = int(first % prime)
-    determinant = [scale * value for value in companion.determinant(inverse, prime)]
-    later, sources = ([nmod_mat(matrix, prime) for matrix in group] for group in (matrices[1:], sides))
+    determinant = [scale * value for value in companion.determinant(inverse, prime)] + [0] * len(sides)
+    later, sources = ([inverse * nmod_mat(m, prime) for m in group] for group in (matrices[1:], sides))
     tops: list[nmod_mat] = []
-    image, zero = [], sources[0] * 0
+    image = []
     for power in range(length):
-        rest = zero
-        for k in range(max(0, power + 1 - len(determinant)), min(power + 1, len(sources))):
-            rest = rest + sources[k] * determinant[power - k]
+        top = sources[0] * determinant[power]
+        for k in range(1, min(power + 1, len(sources))):
+            top += sources[k] * determinant[power - k]
         for matrix, earlier in zip(later, reversed(tops)):
-            rest = rest - matrix * earlier
-        tops.append(inverse * rest)
-        image += tops[-1].entries()
-        image.append(determinant[power] if power < len(determinant) else 0)
+            top -= matrix * earlier
+        tops.append(top)
+        image += top.entries()
+        image.append(determinant[power])
     return [*map(int, image)]
 
 

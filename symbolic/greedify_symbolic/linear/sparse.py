@@ -19,6 +19,8 @@ def eliminate(
     rows: Sequence[Vector], right: Sequence[Sequence[Poly]], allowance: float
 ) -> tuple[list[list[Poly]], Poly] | None:
     """Tops over ± the determinant, or None as soon as the work promises to pass `allowance` seconds."""
+    if allowance <= 0:
+        return None
     table = _Table(rows, right)
     size, pivots = len(rows), []
     for left in range(size, 0, -1):
@@ -30,7 +32,7 @@ def eliminate(
         )
         # Every unknown is yet to be multiplied up to the determinant, which is at least this pivot.
         back = 4 * size * len(right[0]) * budget.product(row[column], largest)
-        if step * (1 + left / 4) + back > allowance:
+        if step * (1 + left / 2) + back > allowance:
             return None
         allowance -= step
         budget.spend(step)
