@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from greedify.analyses.gallery import gallery as gallery
     from greedify.analyses.gibbs import gibbs as gibbs
     from greedify.analyses.learn import learn as learn
-    from greedify.analyses.show import show as show
     from greedify.analyses.papers import papers as papers
+    from greedify.analyses.show import show as show
     from greedify.analyses.trace import trace as trace
     from greedify.analyses.verify import verify as verify
     from greedify_core.errors import GreedifyError as GreedifyError
