@@ -40,7 +40,7 @@ def to_fraction(value: Any, what: str) -> Fraction:
     try:
         number = to_number(value)
     except InputError as error:
-        raise InputError(f"{what}: {error}") from None
+        raise type(error)(f"{what}: {error}") from None
     if not isinstance(number, Fraction):
         raise InputError(f"{what} must be a number, not {quoted(number)}")
     return number

@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from greedify_core.errors import InputError, quoted
+from greedify_core.errors import InputError, InputLimitError, quoted
 from greedify_core.files import decoded
 from greedify_core.limits import MAX_NESTING, MAX_YAML_NODES
 
@@ -23,7 +23,7 @@ _USUAL_CAUSES = (
 )
 _LIKELY_CAUSES = (
     (r"^ *```", "remove the ``` lines around it"),
-    (r"^ *//", "a comment starts with #"),
+    (r"(^|\s)(//|/\*)", "a comment starts with #"),
     (r"^ *\t", "indent with spaces, not tabs"),
 )
 
@@ -64,8 +64,8 @@ class _Reader:
         self.anchors: dict[str, tuple[Any, int, bool]] = {}
         self.nodes = self.aliases = 0
 
-    def error(self, line: int, cause: str) -> InputError:
-        return InputError(f"{self.origin}, line {line}: {cause}")
+    def error(self, line: int, cause: str, kind: type[InputError] = InputError) -> InputError:
+        return kind(f"{self.origin}, line {line}: {cause}")
 
     def take(self, event: Any) -> None:
         line = event.start_mark.line + 1
@@ -78,7 +78,7 @@ class _Reader:
             self.attach(text, event.anchor, 1, False)
         elif isinstance(event, yaml.CollectionStartEvent):
             if len(self.stack) > MAX_NESTING:
-                raise self.error(line, _TOO_DEEP)
+                raise self.error(line, _TOO_DEEP, InputLimitError)
             node = Table() if isinstance(event, yaml.MappingStartEvent) else Sequence()
             node.line = line
             self.stack.append(_Open(node, event.anchor, self.nodes, self.aliases, bool(event.flow_style)))
@@ -96,7 +96,9 @@ class _Reader:
             node, size, holds_alias = self.anchors[event.anchor]
             if holds_alias:
                 raise self.error(
-                    line, "nested aliases are past the limit: what an alias repeats may hold no alias"
+                    line,
+                    "nested aliases are past the limit: what an alias repeats may hold no alias",
+                    InputLimitError,
                 )
             self.aliases += 1
             self.attach(node, None, size, False)
@@ -105,7 +107,9 @@ class _Reader:
         self.nodes += size
         if self.nodes > MAX_YAML_NODES:
             raise self.error(
-                node.line, f"with aliases repeated, it is past the limit of {MAX_YAML_NODES:,} values"
+                node.line,
+                f"with aliases repeated, it is past the limit of {MAX_YAML_NODES:,} values",
+                InputLimitError,
             )
         if anchor:
             self.anchors[anchor] = (node, size, holds_alias)
@@ -154,8 +158,10 @@ def _stray_key(key: str, previous: Any) -> str | None:
         return f"{quoted(key)} needs a space after its colon; did you mean {quoted(key.replace(':', ': '))}?"
     if isinstance(previous, str) and previous.count("(") > previous.count(")"):
         return f"a comma splits {quoted(f'{previous}, {key}')} in two: {QUOTE_HINT}"
-    if isinstance(previous, str) and re.search("[0-9]$", previous) and re.fullmatch("[0-9]+", key):
-        return f"a comma splits {quoted(f'{previous},{key}')} in two; did you mean {previous}.{key}?"
+    if isinstance(previous, str) and re.search("[0-9]$", previous) and re.fullmatch(r"[0-9.]+", key):
+        meant = [f"{previous}.{key}"] * key.isdigit() + [previous + key] * (len(key.split(".")[0]) == 3)
+        hint = f"did you mean {' or '.join(meant)}?" if meant else "a number takes no comma"
+        return f"a comma splits {quoted(f'{previous},{key}')} in two; {hint}"
     return None
 
 
@@ -213,8 +219,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, reader: _Reader, text: str) -> In
     left_open = "flow" in context and not lines[opened - 1].rstrip().endswith(("{", "["))
     line = opened if left_open or "simple key" in context or "quoted" in context else noticed
     if "nesting" in problem:
-        return reader.error(line, _TOO_DEEP)
-    nearby = "\n".join(lines[max(line - 2, 0) : line])
+        return reader.error(line, _TOO_DEEP, InputLimitError)
+    nearby = "\n".join(lines[max(line - 3, 0) : line])
     hints = [hint for pattern, hint in _LIKELY_CAUSES if re.search(pattern, nearby, re.MULTILINE)]
     if "flow" in context or re.search(r"{.*\w\[", nearby):
         hints.append(f"check the brackets and commas; {QUOTE_HINT}")

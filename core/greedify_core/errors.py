@@ -18,6 +18,10 @@ class LimitError(GreedifyError):
     """The work is past a stated limit. The message names the limit and the remedy."""
 
 
+class InputLimitError(InputError, LimitError):
+    """A problem is too large to read. The message names the place and the limit."""
+
+
 class TimeLimitError(LimitError):
     """The time that the caller allowed has run out."""
 

@@ -15,7 +15,7 @@ from fractions import Fraction
 from functools import cached_property, reduce
 from typing import Any, TypeAlias
 
-from greedify_core.errors import InputError
+from greedify_core.errors import InputError, InputLimitError
 from greedify_core.limits import MAX_DEGREE, MAX_DIGITS, MAX_NESTING
 
 LEAVES = ("parameter", "theta", "v", "J")
@@ -116,7 +116,7 @@ def _digits(number: Number) -> float:
 
 def require_digits(digits: float) -> None:
     if digits > MAX_DIGITS:
-        raise InputError(f"a number here is past the limit of {MAX_DIGITS:,} digits")
+        raise InputLimitError(f"a number here is past the limit of {MAX_DIGITS:,} digits")
 
 
 def decimal(text: str) -> Fraction:
@@ -130,9 +130,9 @@ def _operation(op: str, args: tuple[Any, ...], degree: int, digits: float) -> Fo
     require_digits(digits)
     depth = 1 + max(arg.depth for arg in args if isinstance(arg, Formula))
     if degree > MAX_DEGREE:
-        raise InputError(f"the expression is past the limit of degree {MAX_DEGREE:,}")
+        raise InputLimitError(f"the expression is past the limit of degree {MAX_DEGREE:,}")
     if depth > 3 * MAX_NESTING:
-        raise InputError(f"the expression is past the limit of {MAX_NESTING} levels of nesting")
+        raise InputLimitError(f"the expression is past the limit of {MAX_NESTING} levels of nesting")
     return Formula(op, args, degree, digits, depth)
 
 

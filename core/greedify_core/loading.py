@@ -70,7 +70,7 @@ def _open(source: str | PathLike[str] | Problem) -> Problem | Imported:
 
 
 def _read(text: str | bytes, origin: str) -> Problem | Imported:
-    if origin.lower().removesuffix(".txt").endswith(_CASSANDRA_SUFFIXES):
+    if origin.lower().removesuffix(".gz").removesuffix(".txt").endswith(_CASSANDRA_SUFFIXES):
         from greedify_core.formats.pomdp import read_pomdp
 
         return read_pomdp(text, origin)

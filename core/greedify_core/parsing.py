@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
-from greedify_core.errors import InputError, quoted
+from greedify_core.errors import InputError, InputLimitError, quoted
 from greedify_core.formula import Condition, Number
 from greedify_core.limits import MAX_EXPRESSION_LENGTH, MAX_NESTING
 
@@ -19,6 +19,10 @@ _PLAIN_NUMBER = re.compile(r"(-?[0-9]{1,30}(?:\.[0-9]{1,30})?)(?:/([1-9][0-9]{0,
 _TYPESET_SIGNS = {"−": "-", "–": "-", "×": "*", "·": "*", "÷": "/", "≤": "<=", "≥": ">=", "≠": "!="}
 _TYPESET_SIGN_OUTSIDE_INDEX = re.compile(rf"\[[^\[\]]*\]|[{''.join(_TYPESET_SIGNS)}]")
 _LIKELY_MEANINGS = (
+    (r"[&|]|\b(AND|OR|NOT)\b", "conditions are joined by 'and', 'or' and 'not'"),
+    (r"=[<>]", "the comparisons are <, <=, =, !=, >= and >, and an implication is written with 'when'"),
+    (r"(?i)^(true|false)$", "write 'always' or 'never'"),
+    (r"\b(v|theta|θ)\(|\b(V|Theta)[(\[]", "write v[state] and theta[0]"),
     (r"\d,\d", "a decimal takes a point and no separators, as in 0.5 or 1000"),
     (r"\d[\s_'’]\d{3}", "a number takes no separators, as in 1000"),
     (r"\d\s*%", "write a percentage as a fraction, as in 5/100"),
@@ -33,10 +37,10 @@ def _parse(text: str, start: str, expected: str) -> Any:
     from greedify_core.grammar import PARSER
 
     if len(text) > MAX_EXPRESSION_LENGTH:
-        raise InputError(f"the expression is past the limit of {MAX_EXPRESSION_LENGTH:,} characters")
+        raise InputLimitError(f"the expression is past the limit of {MAX_EXPRESSION_LENGTH:,} characters")
     depths = accumulate(1 if bracket == "(" else -1 for bracket in re.findall("[()]", text))
     if max(depths, default=0) > MAX_NESTING:
-        raise InputError(f"the expression is past the limit of {MAX_NESTING} levels of nesting")
+        raise InputLimitError(f"the expression is past the limit of {MAX_NESTING} levels of nesting")
     plain = _TYPESET_SIGN_OUTSIDE_INDEX.sub(lambda found: _TYPESET_SIGNS.get(found[0], found[0]), text)
     try:
         return PARSER.parse(plain, start)
@@ -48,7 +52,7 @@ def _parse(text: str, start: str, expected: str) -> Any:
         )
         raise InputError(f"{quoted(text)} is not {expected}: {where}{hint}") from None
     except InputError as error:
-        raise InputError(f"in {quoted(text)}: {error}") from None
+        raise type(error)(f"in {quoted(text)}: {error}") from None
 
 
 @lru_cache(maxsize=4096)

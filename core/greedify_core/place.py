@@ -41,14 +41,14 @@ class Place:
             return f"{self.kind} {self.key}"
         return self.key if self.kind == "key" else f"{self.kind} {quoted(self.key)}"
 
-    def error(self, cause: str) -> InputError:
+    def error(self, cause: str, kind: type[InputError] = InputError) -> InputError:
         labels, place = [], self
         while place.parent is not None:
             labels.append(place.label)
             place = place.parent
         location = f"{self.origin}, line {self.line}" if self.origin and self.line else self.origin
         path = ", ".join(filter(None, reversed(labels)))
-        return InputError(": ".join(filter(None, (location, path, cause))))
+        return kind(": ".join(filter(None, (location, path, cause))))
 
     @property
     def is_empty(self) -> bool:
@@ -60,7 +60,7 @@ class Place:
         try:
             return convert(self.value)
         except InputError as error:
-            raise self.error(str(error)) from None
+            raise self.error(str(error), type(error)) from None
 
     def text(self) -> str:
         if isinstance(self.value, str | numbers.Integral) or getattr(self.value, "is_Symbol", False):

@@ -13,7 +13,7 @@ from greedify_core import validity
 from greedify_core.claim import Claim
 from greedify_core.claim_reader import read_claim
 from greedify_core.conversion import to_fraction, to_number
-from greedify_core.errors import quoted, shortened, suggestion
+from greedify_core.errors import InputLimitError, quoted, shortened, suggestion
 from greedify_core.formula import Formula, Number, add, divisors, negate, to_text
 from greedify_core.limits import MAX_ACTIONS, MAX_STATES
 from greedify_core.parsing import KEYWORDS
@@ -25,8 +25,9 @@ KEYS = (
     *("name", "source", "notes", "start", "discount", "parameters", "states", "aggregation", "features"),
     *("action_features", "policy", "weighting", "inputs", "claims"),
 )
-WEIGHTINGS = ("visits", "discounted")
+WEIGHTINGS = ("visits", "discounted", "uniform")
 _ZERO, _ONE = Fraction(0), Fraction(1)
+_SPACED_NUMBERS = re.compile(r"[-+]?[0-9.][0-9./eE]*(\s+[-+]?[0-9.][0-9./eE]*)+")
 
 
 def fill(problem: Problem, root: Place, is_valid: bool = False) -> None:
@@ -61,8 +62,10 @@ class _Reader:
         self.fields, self.is_valid = fields, is_valid
         self.ranges = _read_ranges(fields["parameters"]) if "parameters" in fields else {}
         self.states = fields["states"].entries("state")
-        if not 0 < len(self.states) <= MAX_STATES:
-            raise fields["states"].error(f"a problem has at least one state, and the limit is {MAX_STATES:,}")
+        if not self.states:
+            raise fields["states"].error("a problem has at least one state")
+        if len(self.states) > MAX_STATES:
+            raise fields["states"].error(f"it is past the limit of {MAX_STATES:,} states", InputLimitError)
         if END in self.states:
             raise self.states[END].error(
                 "'end' is the terminal state, which is not listed; remove or rename it"
@@ -94,9 +97,7 @@ class _Reader:
             "notes": optional("notes", _read_notes, ()),
             "states": tuple(self.states),
             "actions": self.actions,
-            "start": optional(
-                "start", lambda place: self.distribution(place, self.index, "state"), ((0, _ONE),)
-            ),
+            "start": optional("start", self.read_start, ((0, _ONE),)),
             "discount": optional("discount", self.read_discount, _ONE),
             "declared_ranges": MappingProxyType(self.ranges),
             "aggregation": groups or None,
@@ -136,6 +137,8 @@ class _Reader:
         return number
 
     def distribution(self, place: Place, index: Mapping[str, int], kind: str) -> Sparse:
+        if isinstance(place.value, list):
+            raise place.error(f"expected one {kind} or {{{kind}: probability, ...}}, not a list")
         if not isinstance(place.value, Mapping):
             return ((index[place.choice(index, kind)], _ONE),)
         entries = place.entries(kind, index)
@@ -145,12 +148,17 @@ class _Reader:
         pairs = zip(entries.items(), chances)
         return tuple((index[name], self.not_negative(at, "probability", x)) for (name, at), x in pairs if x)
 
+    def read_start(self, place: Place) -> Sparse:
+        if _says_uniform(place) and "uniform" not in self.index:
+            return tuple((state, Fraction(1, len(self.index))) for state in self.index.values())
+        return self.distribution(place, self.index, "state")
+
     def read_actions(self, place: Place) -> tuple[Action, ...]:
         entries = {} if place.is_empty else place.entries("action")
         if not entries:
             raise place.error("a state needs an action, such as 'stop: {to: end}'")
         if len(entries) > MAX_ACTIONS:
-            raise place.error(f"the state is past the limit of {MAX_ACTIONS:,} actions")
+            raise place.error(f"the state is past the limit of {MAX_ACTIONS:,} actions", InputLimitError)
         return tuple(self.read_action(name, entry) for name, entry in entries.items())
 
     def read_action(self, name: str, place: Place) -> Action:
@@ -210,6 +218,9 @@ class _Reader:
         for place, row in zip(places, rows):
             if not row:
                 raise place.error("the vector is empty")
+            # NumPy prints a vector as [1 -1], which would pass for one entry, 1 - 1.
+            if isinstance(row[0].value, str) and _SPACED_NUMBERS.fullmatch(row[0].value):
+                raise place.error(f"{quoted(row[0].value)} needs commas between its entries, as in [1, -1]")
             if len(row) != len(rows[0]):
                 raise place.error(
                     f"this vector has length {len(row)}, but the first has length {len(rows[0])}"
@@ -219,7 +230,7 @@ class _Reader:
         )
 
     def read_policy(self, place: Place) -> dict[int, tuple[Number, ...]]:
-        if isinstance(place.value, str) and place.value == "uniform":
+        if _says_uniform(place):
             return {state: (Fraction(1, len(row)),) * len(row) for state, row in enumerate(self.actions)}
         policy = {}
         for state, entry in place.entries("state", self.index).items():
@@ -229,6 +240,8 @@ class _Reader:
         return policy
 
     def read_weighting(self, place: Place) -> str | Sparse:
+        if _says_uniform(place):
+            return tuple((state, _ONE) for state in self.index.values())
         if not isinstance(place.value, Mapping):
             return place.choice(WEIGHTINGS, "weighting")
         entries = place.entries("state", self.index)
@@ -247,6 +260,10 @@ class _Reader:
                 raise entry.error("an input is a number, or an interval [lower, upper]")
             intervals.append((values[0], values[1]))
         return tuple(intervals)
+
+
+def _says_uniform(place: Place) -> bool:
+    return isinstance(place.value, str) and place.value == "uniform"
 
 
 def _not_a_parameter(name: str, ranges: Mapping[str, Range]) -> str:

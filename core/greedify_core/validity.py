@@ -9,7 +9,7 @@ from math import prod
 from typing import Any
 
 from greedify_core.bernstein import signs_on
-from greedify_core.errors import InputError, LimitError, shortened
+from greedify_core.errors import InputError, InputLimitError, LimitError, shortened
 from greedify_core.formula import (
     RELATIONS,
     Number,
@@ -63,16 +63,18 @@ def _simplest_text(number: Number) -> str:
 
 
 def expanded(number: Number) -> Quotient:
-    if getattr(number, "degree", 0) > MAX_CHECKED_DEGREE:
-        raise InputError(f"a probability, weight or divisor is past the limit of degree {MAX_CHECKED_DEGREE}")
     """Its variables are the number's parameters, in alphabetical order."""
+    if getattr(number, "degree", 0) > MAX_CHECKED_DEGREE:
+        raise InputLimitError(
+            f"a probability, weight or divisor is past the limit of degree {MAX_CHECKED_DEGREE}"
+        )
     variables = {
         name: Quotient(Polynomial.variable(i)) for i, name in enumerate(sorted(parameters_in(number)))
     }
     try:
         return Quotient(Polynomial.of(0)) + value_at(number, variables)
     except LimitError as error:
-        raise InputError(str(error)) from None
+        raise InputLimitError(str(error)) from None
 
 
 @lru_cache(maxsize=4096)
@@ -125,7 +127,7 @@ def _find_point(
     solver.add(RELATIONS[relation](z3.Product(sums), 0))
     answer = solver.check()
     if answer == z3.unknown:
-        raise InputError(
+        raise InputLimitError(
             f"its sign was not settled within the limit of {_SOLVER_MILLISECONDS // 1000} seconds"
         )
     if answer == z3.unsat:

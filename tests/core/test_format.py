@@ -27,11 +27,11 @@ def test_the_saved_yaml_file_keeps_its_meaning():
     assert list(map(str, problem.claims)) == [
         "θ* = (10 + bonus, 0) when p == 0",
         "greedy at quay is walk always",
-        "greedy at bridge is cross exactly when bonus > -10 or (not tide < 1/2), "
-        "with critic q, with epsilon 1/10",
+        "greedy at bridge is cross exactly when bonus > -10 or (not tide < 1/2) "
+        "(with critic q, epsilon 1/10)",
         "API has 1 fixed point",
         "pathology oscillation exactly when 0 < fare and fare <= 1",
-        "theta[0] >= v[ferry] and J != 0, with td 1/2",
+        "theta[0] >= v[ferry] and J != 0 (with td 1/2)",
         "expected-td diverges exactly when never",
     ]
     fixed = problem.at(gamma="1/2", tide="1/5", p="1/3", fare=2, bonus=-1)

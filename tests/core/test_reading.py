@@ -115,6 +115,16 @@ def test_names_stay_as_typed():
         (moving("{a:1/2, b: 1/2}"), 3, "did you mean 'a: 1/2'"),
         (moving("{a: 0,5, b: 0,5}"), 3, "did you mean 0.5"),
         (moving("end, reward: 0,5"), 3, "did you mean 0.5"),
+        (moving("end, reward: 1,000"), 3, "did you mean 1.000 or 1000?"),
+        (moving("end, reward: 1,000.5"), 3, "did you mean 1000.5?"),
+        (moving("[a, b]"), 3, "one state or {state: probability, ...}"),
+        (ONE_STATE + "features: {s: [1 -1]}", 4, "needs commas"),
+        (ONE_STATE + "features: {s: [ 0.5  -1. ]}", 4, "needs commas"),
+        (ONE_STATE + "claims:\n  - holds: J > 0 AND J < 1", 5, "joined by 'and'"),
+        (ONE_STATE + "claims:\n  - holds: J => 0", 5, "the comparisons are"),
+        (ONE_STATE + "claims:\n  - holds: v(s) > 0", 5, "write v[state]"),
+        (ONE_STATE + "claims:\n  - holds: true", 5, "write 'always'"),
+        ('// saved today\n{\n"states": {}}', 3, "a comment starts with #"),
         (moving("{a: 0.333, b: 0.333, c: 0.333}"), 3, "write a third as 1/3"),
         (paying("0,5"), 5, "a decimal takes a point"),
         (paying("50%"), 5, "percentage"),
@@ -189,9 +199,12 @@ PAST_A_LIMIT = {
 
 
 @pytest.mark.parametrize("case", PAST_A_LIMIT)
-def test_input_past_a_limit_names_it(case):
+def test_input_past_a_limit_names_it(case, cli, tmp_path):
     text, limit = PAST_A_LIMIT[case]
-    assert re.search(f"limit.*{limit}|{limit}.*limit", refusal(text))
+    (tmp_path / "my.yaml").write_text(text)
+    run = cli("export", tmp_path / "my.yaml")
+    assert run.code == 3
+    assert re.search(f"my.yaml, line .*(limit.*{limit}|{limit}.*limit)", run.err)
 
 
 def test_a_huge_file_is_refused_unread(tmp_path):
@@ -250,6 +263,13 @@ def test_short_forms():
     )
     problem = loads(text)
     assert (problem.policy, problem.features, problem.notes) == (((F(1, 3),) * 3,), (((0, 2),),), ("One",))
+
+
+def test_a_uniform_start_and_weighting():
+    problem = loads(moving("end") + "start: uniform\nweighting: uniform")
+    assert problem.start == tuple((state, F(1, 3)) for state in range(3))
+    assert problem.weighting == ((0, 1), (1, 1), (2, 1))
+    assert loads(ONE_STATE + "  uniform: {go: {to: end}}\nstart: uniform").start == ((1, 1),)
 
 
 def test_a_number_past_4300_digits_prints():

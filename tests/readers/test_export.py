@@ -41,6 +41,11 @@ def test_prism_ends_by_the_discount_and_draws_the_start():
     ]
 
 
+def test_prism_warns_of_negative_rewards():
+    assert "exact arithmetic" in greedify.to_prism(DOOR)
+    assert "exact arithmetic" not in greedify.to_prism("three-arms")
+
+
 def test_the_prism_chain_follows_the_policy():
     text = greedify.to_prism("short-corridor", model="dtmc", at={"p": "1/4"})
     assert commands(text)[1] == "[] s=1 -> (3/4) : (s'=2) + (1/4) : (s'=0);"

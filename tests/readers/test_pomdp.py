@@ -1,3 +1,4 @@
+import gzip
 from fractions import Fraction as F
 from itertools import product
 from pathlib import Path
@@ -121,6 +122,7 @@ def test_how_a_file_is_saved_changes_nothing(save):
     ("entry", "cause"),
     [
         ("O: * : c : y 1", "O for action 'L' and state 'c': the probabilities sum to 2, not 1"),
+        ("T: L identity T: L : a : b 1", "it is 1 for 'a' and 'b': an entry replaces only the cells"),
         ("T: L : a 0.333 0.333 0.333", "sum to 0.999"),
         ("T: L : a 1.5 -0.5 0", "-0.5 is negative"),
         ("OO: L : a : b 0 1", "non-standard"),
@@ -148,6 +150,7 @@ def test_a_slip_gets_its_line_and_cause(entry, cause):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("# nothing yet", "the file is empty"),
         ("states: 2 actions: 1", "'discount:' is missing"),
         (HEAD + "T: L uniform", "no entry gives T for action 'R' and state 'a'"),
         ("discount: 1 states: 999999999999 actions: 1", "limit is 10,000"),
@@ -162,6 +165,22 @@ def test_a_slip_gets_its_line_and_cause(entry, cause):
 def test_incomplete_or_huge_models(text, cause):
     with pytest.raises(InputError, match=cause):
         read(text)
+
+
+def test_a_packed_file_is_read_up_to_the_limit(cli, tmp_path):
+    packed, whole = tmp_path / "door.POMDP.gz", gzip.compress(DOOR.read_bytes())
+    packed.write_bytes(whole)
+    greedify.load(packed).save(tmp_path / "door.yaml.gz")
+    assert greedify.load(tmp_path / "door.yaml.gz").actions == greedify.load(DOOR).actions
+    for content, code, cause in [
+        (whole[:-20], 2, "not a whole gzip file"),
+        (DOOR.read_bytes(), 2, "not a whole gzip file"),
+        (gzip.compress(bytes(21_000_000), 1), 3, "limit of 20 MB"),
+    ]:
+        packed.write_bytes(content)
+        run = cli("export", packed)
+        assert run.code == code
+        assert cause in run.err
 
 
 @given(st.integers(0, 2**32 - 1))

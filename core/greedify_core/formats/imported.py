@@ -11,7 +11,7 @@ from functools import cached_property
 from numbers import Integral
 from typing import Any, NamedTuple
 
-from greedify_core.errors import InputError, quoted
+from greedify_core.errors import InputError, InputLimitError, quoted
 from greedify_core.formats.floats import Rounding, unrounded
 from greedify_core.formula import total
 from greedify_core.limits import MAX_ACTIONS, MAX_STATES, MAX_TRANSITIONS
@@ -167,14 +167,16 @@ def at(place: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        raise type(error)(f"{place}: {error}") from None
 
 
 def names_for(kind: str, given: Iterable[Any] | None, count: int) -> list[str]:
     """The caller's names for the states or actions, or else their numbers."""
     limit = MAX_ACTIONS if kind == "action" else MAX_STATES
-    if not 0 < count <= limit:
-        raise InputError(f"the model has {count:,} {kind}s; it needs one, and the limit is {limit:,}")
+    if not count:
+        raise InputError(f"the model has 0 {kind}s; it needs one")
+    if count > limit:
+        raise InputLimitError(f"the model has {count:,} {kind}s, and the limit is {limit:,}")
     names = [str(name) for name in (range(count) if given is None else given)]
     if len(names) != count:
         raise InputError(f"{kind}_names has {len(names)} names for {count} {kind}s")
@@ -194,4 +196,4 @@ def unused(name: str, taken: Collection[str]) -> str:
 
 def require_transitions(count: int) -> None:
     if count > MAX_TRANSITIONS:
-        raise InputError(f"the model is past the limit of {MAX_TRANSITIONS:,} non-zero transitions")
+        raise InputLimitError(f"the model is past the limit of {MAX_TRANSITIONS:,} non-zero transitions")

@@ -58,6 +58,8 @@ class _File:
             if entry.key not in _TABLES:
                 with self.at(entry):
                     self.declare(entry)
+        if not entries:
+            raise InputError(f"{origin}: the file is empty")
         for key in ("discount", "states", "actions"):
             if key not in self.headers:
                 raise InputError(f"{origin}: the entry '{key}:' is missing")

@@ -9,9 +9,9 @@ from functools import lru_cache
 from itertools import product
 from typing import Any
 
-from greedify_core.errors import InputError, quoted, suggestion
+from greedify_core.errors import InputError, InputLimitError, quoted, suggestion
 from greedify_core.formats.floats import Rounding
-from greedify_core.formats.imported import at, names_for
+from greedify_core.formats.imported import names_for
 from greedify_core.formats.pomdp_syntax import Entry
 from greedify_core.limits import MAX_TABLE_WRITES
 
@@ -96,7 +96,7 @@ class Chances:
             row = rows[state if len(rows) > 1 else 0]
             self.writes += 1 + len(row)
             if self.writes > MAX_TABLE_WRITES:
-                raise InputError(
+                raise InputLimitError(
                     f"with wildcards spelt out, it is past the limit of {MAX_TABLE_WRITES:,} entries"
                 )
             if is_partial:
@@ -133,9 +133,21 @@ class Chances:
                 row = f"{self.key} for action {quoted(action_name)} and state {quoted(state_name)}"
                 if (action, state) not in self.rows:
                     raise InputError(f"{origin}: no entry gives {row}")
-                with at(f"{origin}, line {self.lines[action, state]}: {row}"):
-                    by_action.append(rounding.distribution(dict(sorted(self.rows[action, state].items()))))
+                cells = dict(sorted(self.rows[action, state].items()))
+                try:
+                    by_action.append(rounding.distribution(cells))
+                except InputError as error:
+                    place = f"{origin}, line {self.lines[action, state]}: {row}"
+                    raise InputError(f"{place}: {error}{self._left_over(cells)}") from None
             yield by_action
+
+    def _left_over(self, cells: Row) -> str:
+        """The usual cause of a sum above 1: a cell that the author expected a later entry to clear."""
+        certain = [self.axes[2].names[column] for column, chance in cells.items() if chance == 1]
+        if not certain or len(cells) == 1:
+            return ""
+        names = " and ".join(map(quoted, certain[:3]))
+        return f"; it is 1 for {names}: an entry replaces only the cells that it names, so set the rest to 0"
 
 
 class Rewards:

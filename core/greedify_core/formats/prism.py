@@ -20,6 +20,7 @@ min mod module X nondeterministic observable observables of player Pmax Pmin P p
 prob pta rate rewards Rmax Rmin round R S smg stochastic system true U W s problem
 """
 _LARGEST_INT = 2**31 - 1
+_NEGATIVE = "Solve in exact arithmetic: with negative rewards, Storm's floating-point answer can be wrong."
 
 
 def to_prism(problem: Problem, model: str = "mdp") -> str:
@@ -60,10 +61,16 @@ def to_prism(problem: Problem, model: str = "mdp") -> str:
         "endmodule",
         f'\nlabel "end" = s={end};',
         '\nrewards "reward"',
+        *([f"  // {_NEGATIVE}"] if _may_be_negative(problem) else []),
         *(f"  {line}" for line in rewards or ["true : 0;"]),
         "endrewards",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _may_be_negative(problem: Problem) -> bool:
+    rewards = (action.reward for actions in problem.actions for action in actions)
+    return any(not isinstance(reward, Fraction) or reward < 0 for reward in rewards)
 
 
 def _mixture(actions: Iterable[Action], chances: Iterable[Number]) -> Action:
