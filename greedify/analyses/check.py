@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from greedify.analyses.attractors import Api, Avi, Region, Representable, Survey, survey
 from greedify.analyses.conventions import about
@@ -26,6 +26,9 @@ from greedify_properties.claims import Decision, decide
 from greedify_symbolic import budget
 from greedify_symbolic.printing import Exact
 from greedify_symbolic.study import Studies
+
+if TYPE_CHECKING:
+    from greedify.plots.style import Picture, PictureFile
 
 T = TypeVar("T")
 
@@ -114,6 +117,15 @@ class Check(Result):
         unfinished |= any(part.part == "certificate" for part in self.skipped)
         return UNDECIDED if unfinished else DONE
 
+    def plot(self, file: PictureFile = None, *, timeout: float | None = None) -> Picture:
+        """API's graph of policies, or its attractors and pathologies over the model's one or two parameters.
+
+        The map over two is refined for at most `timeout` seconds: by default, 30.
+        """
+        from greedify.plots.check import draw
+
+        return draw(self, file, timeout)
+
     def report(self) -> list[Block]:
         from greedify.report.check import check_report
 
@@ -176,7 +188,7 @@ def check(
         from greedify.analyses.evidence import write_certificate
 
         try:
-            write_certificate(result, at, certificate, deadline)
+            skipped += write_certificate(result, at, certificate, deadline)
         except LimitError as error:
             skipped.append(Skipped("certificate", str(error), isinstance(error, TimeLimitError)))
     return replace(result, skipped=(*skipped,))

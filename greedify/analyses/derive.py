@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from greedify.analyses.conventions import about
 from greedify.analyses.greedy import (
@@ -35,6 +35,9 @@ from greedify_symbolic.fit import Fit
 from greedify_symbolic.greedy_regions import Conditions
 from greedify_symbolic.printing import Exact, Where
 from greedify_symbolic.study import Study
+
+if TYPE_CHECKING:
+    from greedify.plots.style import Picture, PictureFile
 
 QUANTITIES = {"values": "values", "weighting": "weighting", "expected_return": "return", "theta": "theta"}
 """The closed forms by their Python names, with their names in JSON."""
@@ -224,6 +227,12 @@ class Derivation(ClosedForms, Result):
     def exit_code(self) -> int:
         unfinished = isinstance(self._greedy, Skipped) or any(part.timed_out for part in self.skipped)
         return UNDECIDED if unfinished else DONE
+
+    def plot(self, file: PictureFile = None, *, state: Any = None) -> Picture:
+        """θ* with the greedy regions of every state, or of one. Over two parameters, just the regions."""
+        from greedify.plots.derivation import draw
+
+        return draw(self, file, state)
 
     def report(self) -> list[Block]:
         from greedify.report.derivation import derivation_report

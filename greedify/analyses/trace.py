@@ -26,6 +26,7 @@ from greedify_symbolic.study import Study
 
 if TYPE_CHECKING:
     from greedify.analyses.gibbs_trace import GibbsTrace
+    from greedify.plots.style import Picture, PictureFile
 
 GIBBS_ALGORITHMS = ("opi", "nac")
 ALGORITHMS = ("api", "avi", *GIBBS_ALGORITHMS)
@@ -64,6 +65,12 @@ class Trace(Result):
     @property
     def exit_code(self) -> int:
         return UNDECIDED if self.outcome == "undecided" else DONE
+
+    def plot(self, file: PictureFile = None) -> Picture:
+        """The weights and the policy at each step, and the path of the two weights that move most."""
+        from greedify.plots.trace import draw
+
+        return draw(self, file)
 
     def report(self) -> list[Block]:
         from greedify.report.trace import trace_report

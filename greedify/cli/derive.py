@@ -1,4 +1,16 @@
-from greedify.cli.options import At, Critic, Epsilon, Json, Latex, ProblemArgument, Td, Timeout, assignments
+from greedify.cli.options import (
+    At,
+    Critic,
+    Epsilon,
+    Json,
+    Latex,
+    Plot,
+    ProblemArgument,
+    Td,
+    Timeout,
+    assignments,
+    require_picture,
+)
 from greedify.cli.running import finish, working
 
 
@@ -9,15 +21,17 @@ def derive(
     critic: Critic = "v",
     epsilon: Epsilon = None,
     timeout: Timeout = None,
+    plot: Plot = None,
     as_json: Json = False,
     as_latex: Latex = False,
 ) -> None:
     """Derive v, μ, J and θ* in closed form, and where each action is greedy."""
     from greedify.analyses import derive as analysis
 
+    require_picture(plot)
     with working(catch_interrupt=timeout is not None):
         result = analysis.derive(
             problem, at=assignments(at), td=td, critic=critic, epsilon=epsilon, timeout=timeout
         )
         _ = result.skipped
-    finish(result, as_json=as_json, as_latex=as_latex)
+    finish(result, as_json=as_json, as_latex=as_latex, draw=plot and (lambda: result.plot(plot)))

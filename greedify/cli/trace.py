@@ -2,7 +2,18 @@ from typing import Annotated
 
 import typer
 
-from greedify.cli.options import At, Epsilon, Json, Latex, ProblemArgument, Td, Timeout, assignments
+from greedify.cli.options import (
+    At,
+    Epsilon,
+    Json,
+    Latex,
+    Plot,
+    ProblemArgument,
+    Td,
+    Timeout,
+    assignments,
+    require_picture,
+)
 from greedify.cli.running import finish, working
 
 
@@ -34,12 +45,14 @@ def trace(
     ] = None,
     epsilon: Epsilon = None,
     timeout: Timeout = None,
+    plot: Plot = None,
     as_json: Json = False,
     as_latex: Latex = False,
 ) -> None:
     """Follow an algorithm from a start, and say where it ends up."""
     from greedify.analyses import trace as analysis
 
+    require_picture(plot)
     with working(catch_interrupt=timeout is not None):
         result = analysis.trace(
             problem,
@@ -56,4 +69,4 @@ def trace(
             alpha=alpha,
             timeout=timeout,
         )
-    finish(result, as_json=as_json, as_latex=as_latex)
+    finish(result, as_json=as_json, as_latex=as_latex, draw=plot and (lambda: result.plot(plot)))

@@ -5,6 +5,7 @@ Graphviz is given only numbers: the size of each label is measured here, and its
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -18,12 +19,15 @@ from greedify.report.blocks import Cell
 
 FONT_SIZE, LINE_HEIGHT, RING_GAP = 9, 12, 2.5
 _POINTS_PER_INCH = 72
+_GAP_IN_ROWS = 32
+_MOST_SPACE = 7
 _MOST_CURVED = 250
 """Routing more arrows than this around the nodes takes minutes."""
 _SMALLEST_NODE = {"round": 26, "box": 20, "dot": 4, "bare": 4}
 
 Point: TypeAlias = tuple[float, float]
-Engine: TypeAlias = Literal["across", "down", "springs"]
+Engine: TypeAlias = Literal["across", "down", "springs", "rows"]
+"""`rows` keeps the nodes in order, in rows that run to and fro."""
 
 
 @dataclass(frozen=True)
@@ -87,21 +91,28 @@ def laid_out(
     graph.graph_attr.update(rankdir="TB" if engine == "down" else "LR", nslimit=20, mclimit=2)
     graph.node_attr.update(label="", fixedsize=True)
     graph.edge_attr.update(arrowsize=0.6)
-    if engine == "springs":
+    is_ranked = engine in ("across", "down")
+    if not is_ranked:
         graph.graph_attr.update(
-            overlap="vpsc", sep="+9", esep="+3", pack=12, splines=len(arrows) <= _MOST_CURVED
+            overlap="vpsc", sep="+13", esep="+3", pack=12, splines=len(arrows) <= _MOST_CURVED
         )
         graph.edge_attr.update(len=1.0)
     index = {key: position for position, key in enumerate(nodes)}
     sizes = [*map(_node_size, nodes.values())]
+    columns = math.ceil(1.3 * len(nodes) ** 0.5)
+    pitch = [(max(lengths) + _GAP_IN_ROWS) / _POINTS_PER_INCH for lengths in zip(*sizes)]
     for position, (node, size) in enumerate(zip(nodes.values(), sizes)):
         width, height = (length / _POINTS_PER_INCH for length in size)
         shape = "ellipse" if node.shape in ("round", "dot") else "box"
         graph.add_node(position, width=width, height=height, shape=shape)
+        if engine == "rows":
+            row, column = divmod(position, columns)
+            x = columns - 1 - column if row % 2 else column
+            graph.get_node(position).attr["pos"] = f"{x * pitch[0]},{-row * pitch[1]}!"
     ends = [(index[arrow.tail], index[arrow.head], str(key)) for key, arrow in enumerate(arrows)]
     for (tail, head, key), arrow in zip(ends, arrows):
         graph.add_edge(tail, head, key, **({"label": _blank(arrow.lines)} if arrow.lines else {}))
-    graph.layout("neato" if engine == "springs" else "dot")
+    graph.layout("dot" if is_ranked else "neato")
     centres = (_point(graph.get_node(position).attr["pos"]) for position in index.values())
     return Layout(
         [*map(PlacedNode, nodes.values(), centres, sizes)],
@@ -110,6 +121,16 @@ def laid_out(
         title,
         caption,
     )
+
+
+def loosely_laid_out(
+    nodes: Mapping[Hashable, Node], arrows: Sequence[Arrow], title: str, caption: Sequence[str]
+) -> Layout:
+    """By springs, unless they pull the graph into a line across a mostly empty page."""
+    layout = laid_out(nodes, arrows, "springs", title, caption)
+    filled = sum((x.size[0] + _GAP_IN_ROWS) * (x.size[1] + _GAP_IN_ROWS) for x in layout.nodes)
+    is_sparse = max(layout.size) ** 2 > _MOST_SPACE * filled
+    return laid_out(nodes, arrows, "rows", title, caption) if is_sparse else layout
 
 
 def _node_size(node: Node) -> Point:

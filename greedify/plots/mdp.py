@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable
 from itertools import cycle
 
-from greedify.plots.graph import Arrow, Engine, Layout, Node, laid_out
+from greedify.plots.graph import Arrow, Engine, Layout, Node, laid_out, loosely_laid_out
 from greedify.plots.style import GREY, TINTS, clipped
 from greedify.report.blocks import Cell, Math, Span, plain_text
 from greedify.report.problem import feature_vector, number, own_weights, weight
@@ -79,7 +79,7 @@ def _outline(problem: Problem) -> Layout:
         "Actions, chances, rewards and self-loops are left out.",
     ]
     arrows = [Arrow(tail, head, colour=GREY) for tail, head in pairs]
-    return laid_out(_states(problem, ending), arrows, "springs", problem.name, caption + _key(problem))
+    return loosely_laid_out(_states(problem, ending), arrows, problem.name, caption + _key(problem))
 
 
 def _states(problem: Problem, ringed: set[int]) -> dict[Hashable, Node]:

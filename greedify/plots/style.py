@@ -35,6 +35,8 @@ _SETTINGS = {
     "axes.spines.top": False,
     "figure.dpi": 160,
     "font.size": 10,
+    "hatch.color": GREY,
+    "hatch.linewidth": 0.4,
     "legend.frameon": False,
     # Many publishers refuse the Type 3 fonts that are Matplotlib's default.
     "pdf.fonttype": 42,

@@ -26,4 +26,5 @@ def lettered(formula: str) -> str:
 
 
 def _letter(name: re.Match[str]) -> str:
-    return GREEK[name[1]] + subscript(name[2]) if name[1] in GREEK else name[0]
+    letter = GREEK.get(name[1], name[1])
+    return letter + subscript(name[2]) if len(letter) == 1 else name[0]
