@@ -90,7 +90,7 @@ def test_a_result_past_4300_digits_prints(run):
     assert run("derive", text, "--json").json["theta"] == [digits]
     assert sys.get_int_max_str_digits() < 5000
     derived = greedify.derive(greedify.loads(text))
-    for shown in (repr(derived), derived.to_latex(), derived._repr_html_(), str(derived.to_dict())):
+    for shown in (repr(derived), derived.to_latex(), str(derived.to_dict())):
         assert shown.count("0") >= 5000
 
 

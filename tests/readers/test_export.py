@@ -89,6 +89,30 @@ def test_features_replace_the_observations():
     assert greedify.load(DOOR, features=features).weight_count == 2
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"features": [[1, 0], [0, 1], [5, 5]]},
+        {"features": {"locked": [1, 0], "open": [0, 1], "outside": [5, 5]}},
+        {"features": lambda state: [state == 0, state == 1]},
+        {"aggregation": [["locked"], ["outside"], ["open"]]},
+        {"aggregation": [7, 8, 7]},
+    ],
+)
+def test_what_is_attached_to_a_state_holds_for_all_its_observations(keys):
+    problem = greedify.load(DOOR, policy=["peek", 0, 0], **keys)
+    is_open = [state.startswith("open/") for state in problem.states]
+    assert sum(is_open) == 3
+    assert problem.features == tuple(((int(x), 1),) for x in is_open)
+    assert problem.policy == tuple((x, not x) for x in is_open)
+
+
+def test_numbers_on_the_command_line_mean_what_they_do_in_python(cli):
+    typed = cli("export", DOOR, "--set", "aggregation=[10, 2, 2]", "--set", "policy=[1, 0, 0]", "--json")
+    assert typed.json == greedify.load(DOOR, aggregation=[10, 2, 2], policy=[1, 0, 0]).to_dict()
+    assert (typed.json["aggregation"][0][0], typed.json["policy"]["locked/dark"]) == ("open/start", "peek")
+
+
 def test_an_error_in_attached_keys_names_their_file_and_line(cli, tmp_path):
     (tmp_path / "extra.yaml").write_text("# mine\nname: x\naggregation: [[A, Z]]\n")
     run = cli("export", "worst-case", "--with", tmp_path / "extra.yaml")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ ENDED = -1
 ARRAY_TOLERANCE = Fraction(1, 10**6)
 
 _KEYED_BY_STATE = ("features", "action_features", "policy", "weighting", "inputs")
+_SHARED_BY_PAIRS = ("aggregation", "features", "action_features", "policy", "inputs")
 
 
 class Step(NamedTuple):
@@ -39,6 +41,8 @@ class Imported:
     start: Mapping[int, Fraction] | None = None
     keys: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    pairs: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Where the tool's states were paired with observations: what each of them became."""
 
     @cached_property
     def terminal(self) -> frozenset[int]:
@@ -50,7 +54,7 @@ class Imported:
 
     def problem(self, keys: Mapping[str, Any], origin: str | None = None) -> Problem:
         """With more keys of a problem file, which may speak of terminal states too."""
-        keys = merged(self.keys, keys)
+        keys = merged(self.keys, {key: self._for_pairs(key, value) for key, value in keys.items()})
         notes, start = list(self.notes), self._start(keys.pop("start", None))
         if start is None:
             live = [name for s, name in enumerate(self.states) if s not in self.terminal] or self.states
@@ -74,7 +78,22 @@ class Imported:
         return [f"Zero-reward absorbing states are terminal: {listed}{more}."] if listed else []
 
     def distribution(self, chances: Any) -> dict[int, Fraction]:
-        return self.rounding.distribution(dict(enumerate(self._one_each(chances))))
+        return self.rounding.distribution(dict(enumerate(_one_each(chances, len(self.states)))))
+
+    def _for_pairs(self, key: str, value: Any) -> Any:
+        """What is said of one of the tool's states is said of all its pairs."""
+        if not self.pairs or key not in _SHARED_BY_PAIRS:
+            return value
+        if isinstance(value, Mapping):
+            return {pair: entry for s, entry in value.items() for pair in self.pairs.get(str(s), [s])}
+        if key == "aggregation" and _is_list(value) and all(map(_is_list, value)):
+            groups = ([pair for s in group for pair in self.pairs.get(str(s), [s])] for group in value)
+            return [kept for kept, group in zip(groups, value) if kept or not len(group)]
+        if not _is_by_number(value):
+            return value
+        with at(key):
+            entries = _one_each(value, len(self.pairs))
+        return [entry for entry, pairs in zip(entries, self.pairs.values()) for _ in pairs]
 
     def _actions(self, steps: Mapping[str, Step]) -> dict[str, Any]:
         actions = {}
@@ -103,8 +122,8 @@ class Imported:
                 return self._groups(value, dropped)
             if key not in _KEYED_BY_STATE:
                 return value
-            if callable(value) or _is_list(value) or hasattr(value, "toarray"):
-                entries = self._one_each(value)
+            if _is_by_number(value):
+                entries = _one_each(value, len(self.states))
                 value = dict(zip(self.states, map(self._choice, entries) if key == "policy" else entries))
             if isinstance(value, Mapping):
                 return {s: _exact_floats(entry) for s, entry in value.items() if str(s) not in dropped}
@@ -113,11 +132,9 @@ class Imported:
     def _choice(self, entry: Any) -> Any:
         """A policy's entry, from the number of an action or a chance for each."""
         if not _is_list(entry):
-            return (
-                self.actions[int(entry)]
-                if isinstance(entry, Integral) and 0 <= int(entry) < len(self.actions)
-                else entry
-            )
+            number = entry if entry in self.actions else _whole(entry)
+            is_position = isinstance(number, Integral) and 0 <= int(number) < len(self.actions)
+            return self.actions[int(number)] if is_position else entry
         if len(entry) != len(self.actions):
             raise InputError(
                 f"expected a probability for each of {len(self.actions)} actions, not {len(entry)}"
@@ -127,7 +144,7 @@ class Imported:
     def _groups(self, value: Any, dropped: Collection[str]) -> Any:
         if callable(value) or (_is_list(value) and len(value) and not any(map(_is_list, value))):
             by_label: dict[Any, list[str]] = {}
-            for state, label in zip(self.states, self._one_each(value)):
+            for state, label in zip(self.states, _one_each(value, len(self.states))):
                 by_label.setdefault(tuple(label) if _is_list(label) else label, []).append(state)
             value = [by_label[label] for label in _in_order(by_label)]
         if not (_is_list(value) and all(map(_is_list, value))):
@@ -135,13 +152,23 @@ class Imported:
         groups = ([state for state in group if str(state) not in dropped] for group in value)
         return [kept for kept, group in zip(groups, value) if kept or not len(group)]
 
-    def _one_each(self, values: Any) -> Any:
-        if callable(values):
-            return [values(state) for state in range(len(self.states))]
-        values = values.toarray() if hasattr(values, "toarray") else values
-        if len(values) != len(self.states):
-            raise InputError(f"expected an entry for each of {len(self.states)} states, not {len(values)}")
-        return values
+
+def _one_each(values: Any, count: int) -> Any:
+    if callable(values):
+        return [values(state) for state in range(count)]
+    values = values.toarray() if hasattr(values, "toarray") else values
+    if len(values) != count:
+        raise InputError(f"expected an entry for each of {count} states, not {len(values)}")
+    return values
+
+
+def _is_by_number(value: Any) -> bool:
+    return callable(value) or _is_list(value) or hasattr(value, "toarray")
+
+
+def _whole(value: Any) -> Any:
+    """A whole number from a file or the command line, where everything is text."""
+    return int(value) if isinstance(value, str) and re.fullmatch("-?[0-9]{1,18}", value) else value
 
 
 def _is_list(value: Any) -> bool:
@@ -156,7 +183,7 @@ def _exact_floats(value: Any) -> Any:
 
 def _in_order(labels: Collection[Any]) -> list[Any]:
     try:
-        return sorted(labels)
+        return sorted(labels, key=_whole)
     except TypeError:
         return list(labels)
 

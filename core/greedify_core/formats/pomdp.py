@@ -177,6 +177,9 @@ def _paired(model: Imported, seen: _Distributions, observations: Sequence[str]) 
             for row in model.steps
         ]
         require_transitions(sum(size[state] for state, _ in pairs))
+    became: dict[str, list[str]] = {state: [] for state in model.states}
+    for (state, _), name in zip(pairs, names):
+        became[model.states[state]].append(name)
     index = {pair: position for position, pair in enumerate(pairs)}
 
     def paired(action: int, step: Step) -> Step:
@@ -207,4 +210,5 @@ def _paired(model: Imported, seen: _Distributions, observations: Sequence[str]) 
         {index[pair]: chance for pair, chance in start.items()},
         model.keys | {"aggregation": [observation % len(labels) for _, observation in pairs]},
         [*model.notes, note, *model.terminal_notes()],
+        became,
     )
