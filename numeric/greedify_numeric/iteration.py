@@ -157,9 +157,7 @@ def approximate_value_iteration(
 def deterministic_policies(model: Model) -> Iterator[Array]:
     counts = np.diff(model.first).tolist()
     if prod(counts) > MAX_POLICIES:
-        raise LimitError(
-            f"trying every policy is limited to {MAX_POLICIES:,} of them; use greedify.check"
-        )
+        raise LimitError(f"trying every policy is limited to {MAX_POLICIES:,} of them; use greedify.check")
     return map(model.deterministic, product(*map(range, counts)))
 
 

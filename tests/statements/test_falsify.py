@@ -1,6 +1,8 @@
 import logging
 
+import numpy as np
 import pytest
+import sympy
 from distributed import LocalCluster
 from hypothesis import assume
 from hypothesis import strategies as st
@@ -100,6 +102,40 @@ def test_a_file_that_does_not_run(own):
 def test_a_search_that_tested_little_is_not_a_pass(empty):
     result = falsify(empty, examples=100)
     assert (result.verdict, result.exit_code) == ("undecided", 3)
+
+
+@pytest.mark.parametrize(
+    "conclusion", [lambda n: [False], lambda n: (False for _ in "x"), lambda n: float("nan"), lambda n: "no"]
+)
+def test_an_answer_that_is_true_by_accident_is_refused(conclusion):
+    with pytest.raises(InputError, match="must return True, False or None"):
+        falsify(statement(st.integers())(conclusion))
+
+
+@pytest.mark.parametrize(
+    "conclusion",
+    [lambda n: np.int64(n) < 7, lambda n: sympy.Integer(n) < 7, lambda n: n < 7 or pytest.fail("large")],
+)
+def test_other_libraries_ways_to_fail(conclusion):
+    assert falsify(statement(st.integers(0, 99))(conclusion)).counterexample.settings == {"case": "7"}
+
+
+def test_cases_that_are_not_a_strategy_are_refused():
+    for cases in (strategies.problems, [1, 2]):
+        with pytest.raises(InputError, match="cases is a strategy"):
+            statement(cases)
+    with pytest.raises(InputError, match="composite"):
+        falsify(statement(st.data())(lambda data: True))
+
+
+def test_a_plain_object_is_told_apart_and_shown_by_its_attributes():
+    class Box:
+        def __init__(self, content):
+            self.content = content
+
+    boxes = st.builds(Box, st.frozensets(st.integers(0, 99)))
+    found = falsify(statement(boxes)(lambda box: len(box.content) < 2)).counterexample
+    assert found.settings == {"content": ["0", "1"]}
 
 
 def test_a_failure_that_is_not_confirmed_does_not_end_the_search():

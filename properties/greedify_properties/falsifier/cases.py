@@ -22,7 +22,11 @@ def take_apart(case: Any) -> tuple[Problem | None, dict[str, Any]]:
 
 
 def _has_fields(value: Any) -> bool:
-    return dataclasses.is_dataclass(value) or hasattr(value, "_asdict")
+    return dataclasses.is_dataclass(value) or hasattr(value, "_asdict") or _prints_as_address(value)
+
+
+def _prints_as_address(value: Any) -> bool:
+    return type(value).__repr__ is object.__repr__ and hasattr(value, "__dict__")
 
 
 def _parts(case: Any) -> dict[str, Any]:
@@ -32,6 +36,8 @@ def _parts(case: Any) -> dict[str, Any]:
         return {
             str(key): value for key, value in (case if isinstance(case, Mapping) else case._asdict()).items()
         }
+    if _prints_as_address(case):
+        return vars(case)
     if isinstance(case, tuple):
         return {f"case[{position}]": value for position, value in enumerate(case)}
     return {"case": case}
@@ -47,6 +53,8 @@ def to_data(value: Any) -> Any:
         return {key: to_data(entry) for key, entry in _parts(value).items()}
     if isinstance(value, list | tuple):
         return [to_data(entry) for entry in value]
+    if isinstance(value, set | frozenset):
+        return sorted(map(to_data, value), key=ascii)
     plain = value is None or isinstance(value, bool) or (isinstance(value, float) and math.isfinite(value))
     return value if plain else str(value)
 

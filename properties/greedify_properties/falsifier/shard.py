@@ -15,7 +15,7 @@ import hypothesis
 from hypothesis import HealthCheck, Phase, Verbosity
 from hypothesis.errors import Flaky, Unsatisfiable, UnsatisfiedAssumption
 from hypothesis.internal.conjecture.providers import HypothesisProvider
-from hypothesis.strategies import SearchStrategy
+from hypothesis.strategies import DataObject, SearchStrategy
 
 from greedify_core import progress
 from greedify_core.deadline import Deadline
@@ -152,6 +152,8 @@ class _Search:
         def test(case: Any) -> None:
             if self.shard.stop_at is not None and time.time() > self.shard.stop_at:
                 raise _Stop
+            if isinstance(case, DataObject):
+                raise _Stop from TypeError("a case must be drawn whole; use st.composite, not st.data")
             # Once a counterexample is being shrunk, the counts go to a tally that nobody reads.
             tally = Tally() if self.tally.counterexample else self.tally
             mark = fingerprint(case)
@@ -200,6 +202,15 @@ def _failure(statement: Statement, case: Any) -> str | None:
     """None if the conclusion holds, else the message of its failed assertion, if any."""
     try:
         answer = statement.conclusion(case)
-    except AssertionError as error:
+    except _failed_assertions() as error:
         return " ".join(str(error).split())
-    return None if answer is None or answer else ""
+    # A list or a generator is true whatever it holds. NumPy's and SymPy's Booleans print as Python's do.
+    if str(answer) not in ("True", "False", "None"):
+        raise TypeError(f"{statement.name} must return True, False or None, not {type(answer).__name__}")
+    return "" if str(answer) == "False" else None
+
+
+def _failed_assertions() -> tuple[type[BaseException], ...]:
+    """`pytest.fail` and `pytest.raises` have an exception of their own."""
+    pytest = sys.modules.get("pytest")
+    return (AssertionError, pytest.fail.Exception) if pytest else (AssertionError,)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias
+from inspect import signature
+from typing import Any, TypeAlias
+
+from hypothesis.strategies import SearchStrategy
 
 from greedify_core.errors import InputError, quoted
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
 
 Predicate: TypeAlias = Callable[[Any], Any]
 Cases: TypeAlias = "SearchStrategy[Any] | Callable[[frozenset[str]], SearchStrategy[Any]]"
@@ -52,6 +52,10 @@ def statement(
     `confirm` repeats a failure in exact arithmetic: it returns False if the failure was not real, and
     else True or a mapping of evidence.
     """
+    if not _gives_cases(cases):
+        raise InputError(
+            "cases is a strategy, such as strategies.problems(), or a function of the dropped hypotheses"
+        )
     if not 0 <= min_share <= 1:
         raise InputError(f"min_share must be between 0 and 1, not {quoted(min_share)}")
     if not isinstance(hypotheses or {}, Mapping) or not all(map(callable, (hypotheses or {}).values())):
@@ -72,6 +76,14 @@ def statement(
         )
 
     return decorate
+
+
+def _gives_cases(cases: Any) -> bool:
+    try:
+        signature(cases).bind(frozenset())
+    except (TypeError, ValueError):
+        return isinstance(cases, SearchStrategy)
+    return True
 
 
 def summary(function: Predicate) -> str:
