@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from greedify.analyses.export import to_arrays as to_arrays
     from greedify.analyses.export import to_prism as to_prism
     from greedify.analyses.falsify import falsify as falsify
+    from greedify.analyses.find import find as find
     from greedify.analyses.gallery import gallery as gallery
     from greedify.analyses.gibbs import gibbs as gibbs
     from greedify.analyses.learn import learn as learn
@@ -39,6 +40,7 @@ _HOMES = {
     "Problem": "greedify_core.problem",
     "export": "greedify.analyses.export",
     "falsify": "greedify.analyses.falsify",
+    "find": "greedify.analyses.find",
     "from_arrays": "greedify_core.formats.arrays",
     "from_gymnasium": "greedify_core.formats.environments",
     "check": "greedify.analyses.check",
