@@ -28,7 +28,7 @@ def slices(
     known: dict[Fraction, tuple[Region, ...]] = {}
 
     def regions_at(values: list[Fraction]) -> dict[Fraction, tuple[Region, ...]]:
-        found = {}
+        found: dict[Fraction, tuple[Region, ...]] = {}
         for value in values:
             progress.report(f"values of {up}", len(known) + len(found))
             found[value] = survey(Study(problem.at({up: value}), [across]), method).regions or ()

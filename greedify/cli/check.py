@@ -50,12 +50,10 @@ def check(
     require_picture(plot)
     deadline = Deadline(timeout)
     with working(catch_interrupt=timeout is not None):
-        result: Any = (
+        result = (
             check_many(problems, timeout=timeout, **options)
             if len(problems) > 1
             else check_one(problems[0], timeout=timeout, certificate=certificate, **options)
         )
     left = timeout and max(round(deadline.remaining, 1), 0.1)
-    finish(
-        result, as_json=as_json, as_latex=as_latex, draw=plot and (lambda: result.plot(plot, timeout=left))
-    )
+    finish(result, as_json=as_json, as_latex=as_latex, plot=plot, timeout=left)

@@ -34,4 +34,4 @@ def derive(
             problem, at=assignments(at), td=td, critic=critic, epsilon=epsilon, timeout=timeout
         )
         _ = result.skipped
-    finish(result, as_json=as_json, as_latex=as_latex, draw=plot and (lambda: result.plot(plot)))
+    finish(result, as_json=as_json, as_latex=as_latex, plot=plot)

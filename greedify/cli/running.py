@@ -6,8 +6,9 @@ import json
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import typer
@@ -62,7 +63,7 @@ def print_json(data: Any) -> None:
 
 
 def finish(
-    result: Result, *, as_json: bool, as_latex: bool = False, draw: Callable[[], object] | None = None
+    result: Result, *, as_json: bool, as_latex: bool = False, plot: Path | None = None, **drawing: Any
 ) -> NoReturn:
     """The picture is drawn last, so that a refusal to draw it loses no result."""
     if as_json:
@@ -73,10 +74,10 @@ def finish(
         from greedify.report.terminal import show
 
         show(result.report())
-    if draw:
+    if plot is not None:
         sys.stdout.flush()
         with working(catch_interrupt=False):
-            draw()
+            result.plot(plot, **drawing)  # type: ignore[attr-defined]
     raise typer.Exit(result.exit_code)
 
 

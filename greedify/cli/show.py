@@ -22,6 +22,4 @@ def show(
     require_picture(plot)
     with working(catch_interrupt=False):
         result = analysis.show(problem, at=assignments(at))
-    finish(
-        result, as_json=as_json, as_latex=as_latex, draw=plot and (lambda: result.plot(plot, labels=labels))
-    )
+    finish(result, as_json=as_json, as_latex=as_latex, plot=plot, labels=labels)

@@ -69,4 +69,4 @@ def trace(
             alpha=alpha,
             timeout=timeout,
         )
-    finish(result, as_json=as_json, as_latex=as_latex, draw=plot and (lambda: result.plot(plot)))
+    finish(result, as_json=as_json, as_latex=as_latex, plot=plot)

@@ -103,7 +103,7 @@ def _draw_map(check: Check, file: PictureFile, timeout: float | None) -> Picture
     across, up = problem.model_parameters
     rising = Window.around(up, problem.ranges[up])
     rows = slices(problem, check.method, rising.lo, rising.hi, timeout)
-    # Thresholds may run off to infinity as the second parameter varies, so only the middle row sets the width.
+    # Thresholds may run off to infinity from row to row, so only the middle one sets the width.
     marks = boundaries(region.interval for region in rows[len(rows) // 2])
     window = Window.around(across, problem.ranges[across], marks)
     edges = np.linspace(*rising.limits, len(rows) + 1)

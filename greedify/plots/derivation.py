@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from flint import fmpq
@@ -194,7 +194,7 @@ def _shade(axes: Axes, window: Window, row: Sequence[GreedyRegion], styles: Mapp
         lo, hi = window.ends(region.interval)
         if region.interval.is_point:
             axes.axvline(lo, color=GREY, linewidth=0.8, zorder=1)
-            place = {"transform": axes.get_xaxis_transform(), "clip_on": False, "zorder": 4}
+            place: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "clip_on": False, "zorder": 4}
             axes.plot(
                 lo, 0, "D", mfc=styles[_taken(region)]["facecolor"], mec="black", ms=5, mew=0.6, **place
             )

@@ -11,6 +11,7 @@ from matplotlib.path import Path
 
 from greedify.plots.graph import FONT_SIZE, LINE_HEIGHT, RING_GAP, Layout, PlacedArrow, PlacedNode, Point
 from greedify.plots.graph import text_size as measured
+from greedify.plots.legend import Fill
 from greedify.plots.style import GREY, Picture, PictureFile, label, picture, shown, title
 from greedify.report.blocks import Cell
 
@@ -46,7 +47,7 @@ def draw(layout: Layout, file: PictureFile) -> Picture:
 
 def _draw_node(axes: Axes, placed: PlacedNode) -> None:
     node, (x, y) = placed.node, placed.centre
-    style = {"facecolor": node.fill, "edgecolor": "black", "linewidth": 0.8}
+    style: Fill = {"facecolor": node.fill, "edgecolor": "black", "linewidth": 0.8}
     for inset in (0, RING_GAP)[: 1 + node.ringed]:
         width, height = (length - 2 * inset for length in placed.size)
         if node.shape == "box":

@@ -72,9 +72,10 @@ def _character(character: str) -> str:
         return f"\\ensuremath{{{_SYMBOLS[character]}}}"
     if character in _TEXT or character.isascii():
         return _TEXT.get(character, character)
-    base, *marks = parts = unicodedata.normalize("NFKD", character)
-    if len(marks) == 1 and marks[0] in _ACCENTS and base.isascii() and base.isalpha():
-        return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
+    parts = unicodedata.normalize("NFKD", character)
+    base, marks = parts[0], parts[1:]
+    if marks in _ACCENTS and base.isascii() and base.isalpha():
+        return f"\\{_ACCENTS[marks]}{{{base}}}"
     kind = unicodedata.decomposition(character).partition(" ")[0]
     if kind in _SCRIPTS:
         return f"{_SCRIPTS[kind]}{{{escaped(parts)}}}"

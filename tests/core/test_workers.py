@@ -142,5 +142,5 @@ def test_an_unreachable_scheduler_is_bad_input(monkeypatch):
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"pip install 'greedify\[dask\]'"):
+    with pytest.raises(InputError, match=r"dask extra: .*pip install .*'distributed>="):
         list(map_in_order(abs, [1], scheduler="unused"))
