@@ -21,9 +21,9 @@ _MOST_BASES = 20_000
 
 
 def gap_bounds(family: Family) -> Box:
-    """For each coordinate. They are infinite where this argument gives none."""
+    """For each side of a cell. They are infinite where this argument gives none."""
     model, method, actor = family.model, family.method, family.actor
-    gaps, mass = [family.gaps[j].vector for j in family.logits.gaps], family.uniform.mass
+    gaps, mass = [family.gaps[j].vector for j in family.logits.sides], family.uniform.mass
     if method.critic == "advantage":
         pairs = ((s, a, b) for s in mass for a, b in combinations(range(len(model.moves[s])), 2))
         gains = _magnifications([actor.advantage(*pair) for pair in pairs], gaps, actor.width)

@@ -7,9 +7,12 @@ the first: the radii then grow with the advantages, and not with the values.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations
+from math import prod
+from typing import NamedTuple, TypeAlias
 
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
@@ -23,16 +26,24 @@ from greedify_symbolic.gibbs.intervals import (
     box_of,
     column,
     identity,
-    linear,
     matrix,
     meet,
     rows_of,
     scaled,
-    span,
 )
 from greedify_symbolic.gibbs.response import Slopes
+from greedify_symbolic.gibbs.slabs import Slabs
 from greedify_symbolic.graphs import components
 from greedify_symbolic.scalars import ONE, ZERO, Vector, plain, rational
+
+Factors: TypeAlias = tuple[int, ...]
+
+
+class Masses(NamedTuple):
+    sizes: Sequence[arb]
+    """Rough, and exact numbers so that they can be sorted."""
+    relative: Callable[[int, int], arb]
+    """The first sample's mass, over a positive number that depends on the second sample alone."""
 
 
 class Samples:
@@ -43,18 +54,18 @@ class Samples:
         reduced, rank = features.rref()
         self.span = matrix(reduced.tolist()[:rank], features.ncols()).transpose()
 
-    def tests(self, mass: Sequence[arb]) -> arb_mat:
+    def tests(self, mass: Masses) -> arb_mat:
         """Rows with the span of featuresᵀ·diag(mass), each on the scale of its heaviest sample.
 
         A mass of 1e-300 may still decide a direction that the heavy samples leave open.
         """
-        middles = [weight.mid() for weight in mass]
-        basis, rows = in_basis(self.exact, sorted(range(len(mass)), key=middles.__getitem__, reverse=True))
-        tests = arb_mat(len(basis), len(mass))
+        count = len(mass.sizes)
+        basis, rows = in_basis(self.exact, sorted(range(count), key=mass.sizes.__getitem__, reverse=True))
+        tests = arb_mat(len(basis), count)
         for j, heaviest in enumerate(basis):
             involved = [i for i, row in enumerate(rows) if row[j]]
             for i in involved:
-                tests[j, i] = mass[i] * rows[i][j] / middles[heaviest] if len(involved) > 1 else 1
+                tests[j, i] = mass.relative(i, heaviest) * rows[i][j] if len(involved) > 1 else 1
         return tests
 
 
@@ -62,7 +73,7 @@ class Projection:
     """The w in the samples' span whose weighted errors are orthogonal to the features. Errors are affine."""
 
     def __init__(
-        self, samples: Samples, mass: Sequence[arb], design: arb_mat, errors: Callable[[arb_mat], arb_mat]
+        self, samples: Samples, mass: Masses, design: arb_mat, errors: Callable[[arb_mat], arb_mat]
     ) -> None:
         self._tests, self._span, self._errors = samples.tests(mass), samples.span, errors
         self._system = self._tests * design * samples.span
@@ -97,14 +108,24 @@ class DirectResponse:
         self.moves = self._by_state([model.moves[s][a].to for s, a in pairs])
 
         logits, size = family.logits, len(family.logits.gaps)
-        self.functions = [*map(linear, logits.rows)]
+        self.slabs = Slabs(size, logits.others)
         slots = [family.slots[state][action] for state, action in pairs]
+        numbers = {
+            (frozenset(group), j): n for n, (group, j) in enumerate((g, j) for g in family.groups for j in g)
+        }
+        self.chance_of: list[int | fmpq] = [
+            numbers.get((frozenset(family.slots[state]), j), fmpq(1, len(family.slots[state])))
+            for (state, _), j in zip(pairs, slots)
+        ]
+        """For each pair, the number of its probability among those that vary, or else its constant value."""
         self.preferences = matrix(
             [[0] * (size + 1) if j is None else logits.rows[j] for j in slots], size + 1
         )
         vectors, width = [family.gaps[j].vector for j in logits.gaps], family.actor.width
         self.to_gaps = arb_mat(dense(vectors, width))
         self.offsets = column([plain(vector.get(width, ZERO)) for vector in vectors])
+        vectors = [family.gaps[j].vector for j in logits.sides]
+        self.to_sides = arb_mat(dense(vectors, width + 1))
 
         self.weighted = [k for k, (state, _) in enumerate(pairs) if state in family.uniform.mass]
         rows = [model.action_features[s][a] if method.values == "q" else model.features[s] for s, a in pairs]
@@ -147,17 +168,18 @@ class DirectResponse:
     def _bounds(self) -> Box:
         return gap_bounds(self.family)
 
-    def narrow(self, box: Box, beta: arb) -> Box | None:
-        shared = meet(box, (bound.times(beta) for bound in self._bounds))
-        if shared is None:
-            return None
-        weights = self._weights((*shared, Interval.of(beta)))
-        if weights is None:
+    def narrow(self, cell: Box, beta: arb) -> Box | None:
+        shared = meet(cell, (bound.times(beta) for bound in self._bounds))
+        weights = shared and self._weights(shared)
+        if shared is None or weights is None:
             return shared
-        return meet(shared, box_of(((self.to_gaps * weights + self.offsets) * beta).entries()))
+        return meet(shared, box_of((self.to_sides * column([*weights.entries(), 1]) * beta).entries()))
+
+    def _cell(self, point: Sequence[arb]) -> Box:
+        return self.slabs.around(box_of(point[:-1]), Interval.of(point[-1]))
 
     def weights(self, point: Sequence[arb]) -> list[arb] | None:
-        weights = self._weights(box_of(point))
+        weights = self._weights(self._cell(point))
         return None if weights is None else weights.entries()
 
     def _weights(self, box: Box) -> arb_mat | None:
@@ -169,7 +191,7 @@ class DirectResponse:
 
     def slopes(self, point: Sequence[arb]) -> Slopes | None:
         try:
-            evaluation = BallEvaluation(self, box_of(point))
+            evaluation = BallEvaluation(self, self._cell(point))
             slopes = Slopes(
                 self.to_gaps * evaluation.fit.weights + self.offsets, self.to_gaps * evaluation.slopes()
             )
@@ -179,14 +201,18 @@ class DirectResponse:
 
 
 class BallEvaluation:
-    """Of all the policies in a box of z and β. A matrix that may be singular raises `ZeroDivisionError`."""
+    """Of all the policies in a cell. A matrix that may be singular raises `ZeroDivisionError`."""
 
     def __init__(self, constants: DirectResponse, box: Box) -> None:
         self.constants = c = constants
         self.model, self.method = c.family.model, c.family.method
-        odds = [span(function, box).exp() for function in c.functions]
-        chances = {slots: _chances(slots, odds) for slots in set(c.family.slots.values())}
-        self.policy = [chances[c.family.slots[state]][action] for state, action in c.pairs]
+        odds = {j: side.exp() for j, side in zip(c.family.logits.sides, box)}
+        self.chances = [chance for group in c.family.groups for chance in _chances(group, odds)]
+        self.policy = [self.chances[own].ball if isinstance(own, int) else arb(own) for own in c.chance_of]
+        heaviest = sorted(range(len(c.pairs)), key=lambda k: self.policy[k].mid())
+        likeliest = {c.owner[k]: k for k in heaviest}
+        self.likeliest = [likeliest[state] for state in range(len(c.states))]
+        self._quotients: dict[tuple[Factors, Factors], arb] = {}
         self.average = arb_mat(len(c.states), len(c.pairs))
         for k, (state, chance) in enumerate(zip(c.owner, self.policy)):
             self.average[state, k] = chance
@@ -195,16 +221,17 @@ class BallEvaluation:
 
     def _resolvent(self, moves: fmpq_mat) -> arb_mat:
         """(I − Π·moves)⁻¹. Elimination down the dominant diagonal keeps the digits of tiny entries."""
-        system = (self.average * arb_mat(self.constants.own - moves)).transpose()
+        c, steps = self.constants, (self.constants.own - moves).tolist()
+        usual = [steps[k] for k in self.likeliest]
+        # Measured from the likeliest action, the probabilities' radii do not add up.
+        changes = fmpq_mat(steps) - fmpq_mat([usual[state] for state in c.owner])
+        system = (arb_mat(usual) + self.average * arb_mat(changes)).transpose()
         return system.solve(identity(system.nrows()), algorithm="lu").transpose()
 
     @cached_property
     def score(self) -> arb_mat:
         c = self.constants
-        likeliest: dict[int, int] = {}
-        for k in sorted(range(len(c.pairs)), key=lambda k: self.policy[k].mid()):
-            likeliest[c.owner[k]] = k
-        offsets = c.preferences - rows_of(c.preferences, map(likeliest.__getitem__, c.owner))
+        offsets = c.preferences - rows_of(c.preferences, map(self.likeliest.__getitem__, c.owner))
         return offsets - rows_of(self.average * offsets, c.owner)
 
     def _visits(self, moves: fmpq_mat, entries: arb_mat) -> tuple[list[arb], Callable[[], arb_mat]]:
@@ -258,8 +285,31 @@ class BallEvaluation:
         system = (self.average.mid() * arb_mat(c.own - c.moves * fmpq(999, 1000))).transpose()
         return [x.mid() for x in system.solve(column([1] * len(c.states)), algorithm="approx").entries()]
 
-    def _pair_masses(self, pairs: Sequence[int]) -> list[arb]:
-        return [self._mass[0][self.constants.owner[k]] * self.policy[k] for k in pairs]
+    def _masses(self, samples: Sequence[Sequence[int]]) -> Masses:
+        """Each sample is some pairs of one state. Its mass is μ of that state times their probabilities."""
+        c, sizes, parts, factors = self.constants, [], [], []
+        for pairs in samples:
+            owns = [c.chance_of[k] for k in pairs]
+            factors.append(tuple(own for own in owns if isinstance(own, int)))
+            parts.append(
+                prod(
+                    (own for own in owns if not isinstance(own, int)), start=self._mass[0][c.owner[pairs[0]]]
+                )
+            )
+            sizes.append(prod((self.chances[own].hi for own in factors[-1]), start=parts[-1].mid()).mid())
+        return Masses(sizes, lambda i, j: parts[i] / parts[j].mid() * self._quotient(factors[i], factors[j]))
+
+    def _quotient(self, above: Factors, below: Factors) -> arb:
+        """Of two products of probabilities. What they share cancels, however wide its range."""
+        if (above, below) not in self._quotients:
+            tops, bottoms = (
+                [self.chances[n] for n in (Counter(a) - Counter(b)).elements()]
+                for a, b in ((above, below), (below, above))
+            )
+            lo = prod((own.lo for own in tops), start=arb(1)) / prod(own.hi for own in bottoms)
+            hi = prod((own.hi for own in tops), start=arb(1)) / prod(own.lo for own in bottoms)
+            self._quotients[above, below] = lo.union(hi)
+        return self._quotients[above, below]
 
     @cached_property
     def _log_mass_slopes(self) -> arb_mat:
@@ -292,7 +342,9 @@ class BallEvaluation:
         def errors(weights: arb_mat) -> arb_mat:
             return rows_of(c.features * weights - self._returns(weights)[0], c.weighted)
 
-        return Projection(c.value_samples, self._pair_masses(c.weighted), rows_of(design, c.weighted), errors)
+        return Projection(
+            c.value_samples, self._masses([[k] for k in c.weighted]), rows_of(design, c.weighted), errors
+        )
 
     @cached_property
     def _fitted_returns(self) -> tuple[arb_mat, arb_mat]:
@@ -306,7 +358,7 @@ class BallEvaluation:
         firsts, seconds, samples = self.constants.comparisons
         returns = self._fitted_returns[0]
         gains = rows_of(returns, firsts) - rows_of(returns, seconds)
-        mass = [weight * self.policy[k] for weight, k in zip(self._pair_masses(firsts), seconds)]
+        mass = self._masses([*zip(firsts, seconds)])
         return Projection(samples, mass, samples.features, lambda weights: samples.features * weights - gains)
 
     def slopes(self) -> arb_mat:
@@ -326,14 +378,13 @@ class BallEvaluation:
         )
 
 
-def _chances(slots: Sequence[int | None], odds: Sequence[Interval]) -> list[arb]:
-    """An action is likeliest when its own odds are highest and all others' lowest."""
-    ends = [Interval(arb(1), arb(1)) if j is None else odds[j] for j in slots]
+def _chances(group: Mapping[int | None, int], odds: Mapping[int, Interval]) -> list[Interval]:
+    """For each gap of a group. An action is likeliest when its own odds are highest and all others' lowest."""
+    ends = {j: Interval(arb(1), arb(1)) if j is None else odds[j] for j in group}
     chances = []
-    for j, own in zip(slots, ends):
-        equal, others = slots.count(j), [end for other, end in zip(slots, ends) if other != j]
-        least, most = sum((end.lo for end in others), arb(0)), sum((end.hi for end in others), arb(0))
-        lo = 1 / (equal + most / own.lo) if own.lo > 0 and most.is_finite() else arb(0)
-        hi = 1 / (equal + least / own.hi) if own.hi.is_finite() else 1 / arb(equal)
-        chances.append(lo.union(hi) if others else hi)
+    for j, own in ends.items():
+        least, most = (sum(group[k] * ends[k][side] for k in group if k != j) for side in (0, 1))
+        lo = 1 / (group[j] + most / own.lo) if own.lo > 0 and most.is_finite() else arb(0)
+        hi = 1 / (group[j] + least / own.hi) if own.hi.is_finite() else 1 / arb(group[j])
+        chances.append(Interval(max(lo.lower(), arb(0)), hi.upper()))
     return chances

@@ -43,6 +43,15 @@ class Logits:
     rows: tuple[tuple[fmpq, ...], ...]
     """Each gap's log-odds, as a linear function of z and then 1/τ."""
 
+    @cached_property
+    def sides(self) -> list[int]:
+        """Every gap, with the coordinates first."""
+        return [*self.gaps, *sorted({*range(len(self.rows))} - {*self.gaps})]
+
+    @property
+    def others(self) -> list[tuple[fmpq, ...]]:
+        return [self.rows[j] for j in self.sides[len(self.gaps) :]]
+
 
 class Family:
     """States whose actions have the same gaps share them, in whatever order they list the actions."""

@@ -62,7 +62,7 @@ def fixed_points(
     family, end = chart.family, time.monotonic() + seconds
     bits = precision(family, tau)
     with ctx.workprec(bits):
-        search = Search(response_of(chart, conditions), len(family.logits.gaps), 1 / arb(tau))
+        search = Search(response_of(chart, conditions), 1 / arb(tau))
         if not family.logits.gaps:
             return [_described(family, search, Root((), []))], True
         _settle_uniform(family, search, tau)

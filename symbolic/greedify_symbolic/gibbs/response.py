@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol
 from flint import arb, arb_mat, fmpq, fmpq_poly
 
 from greedify_symbolic.algebraic import between, real_roots
-from greedify_symbolic.gibbs.charts import Chart
+from greedify_symbolic.gibbs.charts import Chances, Chart
 from greedify_symbolic.gibbs.conditions import Conditions
 from greedify_symbolic.gibbs.intervals import (
     INFINITY,
@@ -21,12 +21,11 @@ from greedify_symbolic.gibbs.intervals import (
     Interval,
     all_finite,
     column,
-    linear,
     matrix,
     meet,
-    span,
 )
 from greedify_symbolic.gibbs.ratios import Ratio
+from greedify_symbolic.gibbs.slabs import Slabs
 from greedify_symbolic.scalars import ONE, Poly, Scalar, dot, gcd, parts
 
 
@@ -39,8 +38,10 @@ class Slopes(NamedTuple):
 class Response(Protocol):
     """Every answer is an enclosure. A point is the balls of z, and then β."""
 
-    def narrow(self, box: Box, beta: arb) -> Box | None:
-        """A part of the box that holds all its fixed points, or None if it has none."""
+    slabs: Slabs
+
+    def narrow(self, cell: Box, beta: arb) -> Box | None:
+        """A part of the cell that holds all its fixed points, or None if it has none."""
 
     def slopes(self, point: Sequence[arb]) -> Slopes | None:
         """None where the balls are too wide to tell."""
@@ -54,11 +55,21 @@ class ClosedResponse:
     def __init__(self, chart: Chart, conditions: Conditions) -> None:
         assert conditions.fit.theta is not None
         self.chart, self._theta = chart, conditions.fit.theta
-        family = chart.family
-        gaps = [dot(family.gaps[j].vector, [*self._theta, ONE]) for j in family.logits.gaps]
-        self.ratios = [self._ratio(gap, conditions.singular) for gap in gaps]
-        self._log_odds = matrix(chart.log_odds, len(gaps) + 1)
-        self._functions = [*map(linear, chart.log_odds)]
+        family, logits, point = chart.family, chart.family.logits, [*self._theta, ONE]
+        size, by_gap = len(logits.gaps), isinstance(chart, Chances)
+        self.slabs = Slabs(size, logits.others if by_gap else ())
+        self.ratios = {
+            side: self._ratio(dot(family.gaps[j].vector, point), conditions.singular)
+            for side, j in enumerate(logits.sides[: self.slabs.count])
+            if side < size or sum(map(bool, logits.rows[j][:-1])) > 1
+        }
+        """The response on each side that is more than a multiple of another."""
+        self._log_odds = matrix(chart.log_odds, size + 1)
+        self._variables = [
+            (logits.sides.index(j), arb(1)) if by_gap else (j, arb(row[j]))
+            for j, row in enumerate(chart.log_odds)
+        ]
+        """The logarithm of each, as a side and a factor."""
         self._growths: dict[tuple[int, int, bool], Ratio] = {}
 
     def _ratio(self, scalar: Scalar, singular: Poly = ONE) -> Ratio:
@@ -69,12 +80,12 @@ class ClosedResponse:
 
     @property
     def cost(self) -> int:
-        return sum(ratio.cost for ratio in self.ratios)
+        return sum(ratio.cost for ratio in self.ratios.values())
 
-    def narrow(self, box: Box, beta: arb) -> Box | None:
-        sides = list(box)
-        for i, ratio in enumerate(self.ratios):
-            odds = tuple(span(function, (*sides, Interval.of(beta))).exp() for function in self._functions)
+    def narrow(self, cell: Box, beta: arb) -> Box | None:
+        sides = list(cell)
+        for i, ratio in self.ratios.items():
+            odds = tuple(sides[side].times(factor).exp() for side, factor in self._variables)
             coefficients = ratio.over(odds)
             bounds = coefficients.bounds()
             shared = meet((sides[i],), [bounds.times(beta)])
@@ -91,9 +102,9 @@ class ClosedResponse:
         """Whether β·u_i grows exponentially along an endless side, and starts ahead of z_i."""
         direction = 1 if side.lo > 0 else -1
         start = side.lo if direction > 0 else -side.hi
-        for variable, function in enumerate(self._functions if not side.is_finite else ()):
-            if [index for index, _ in function] == [i] and (rate := abs(function[0][1])) * start >= 1:
-                bounds = self._growth(i, variable, function[0][1] * direction > 0).over(odds).bounds()
+        for variable, (own, factor) in enumerate(self._variables if not side.is_finite else ()):
+            if own == i and (rate := abs(factor)) * start >= 1:
+                bounds = self._growth(i, variable, factor * direction > 0).over(odds).bounds()
                 least = bounds.lo if direction > 0 else -bounds.hi
                 # exp(rate·z)/z rises once rate·z ≥ 1.
                 if least.is_finite() and beta * least * (rate * start).exp() > start:
@@ -109,7 +120,7 @@ class ClosedResponse:
         return self._growths[key]
 
     def slopes(self, point: Sequence[arb]) -> Slopes | None:
-        found = [ratio.near(self._log_odds, column(point)) for ratio in self.ratios]
+        found = [self.ratios[i].near(self._log_odds, column(point)) for i in range(self.slabs.size)]
         slopes = Slopes(column([value for value, _ in found]), matrix([row for _, row in found], len(point)))
         return slopes if all_finite(*slopes) else None
 
@@ -126,9 +137,9 @@ class ClosedResponse:
 
         Its derivative is rational in y, so this holds even where z = 0 is a tangency.
         """
-        if len(self.chart.names) != 1:
+        if len(self.chart.names) != 1 or not self.ratios:
             return None
-        ((rate, _),), (ratio,) = self.chart.log_odds, self.ratios
+        ((rate, _),), ratio = self.chart.log_odds, self.ratios[0]
         top, bottom = (
             fmpq_poly([part[(power,)] for power in range(ratio.degrees[0] + 1)])
             for part in (ratio.top, ratio.bottom)

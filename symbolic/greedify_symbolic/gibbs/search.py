@@ -77,10 +77,10 @@ def _misses_zero(balls: arb_mat) -> bool:
 
 
 class Search:
-    def __init__(self, response: Response, size: int, beta: arb) -> None:
-        self.response, self.beta = response, beta
+    def __init__(self, response: Response, beta: arb) -> None:
+        self.response, self.beta, self.slabs = response, beta, response.slabs
         self.roots: list[Root] = []
-        self.pending: deque[Box] = deque([(EVERYTHING,) * size])
+        self.pending: deque[Box] = deque([self.slabs.everything(beta)])
         self.unsettled: list[Box] = []
         """Boxes that were given up."""
 
@@ -97,13 +97,13 @@ class Search:
             progress.report("boxes searched for fixed points", count)
 
     def _parts(self, box: Box) -> list[Box]:
-        rest = None if self._is_known(box) else self.response.narrow(box, self.beta)
-        if rest is None or self._is_known(rest):
+        rest = self._open(box)
+        rest = rest and self._open(self.response.narrow(rest, self.beta))
+        if rest and all(side.is_finite and _extent(side) < _NARROW for side in rest):
+            left = self._tested(rest[: self.slabs.size])
+            rest = left and self._open((*left, *rest[len(left) :]))
+        if rest is None:
             return []
-        if all(side.is_finite and _extent(side) < _NARROW for side in rest):
-            rest = self._tested(rest)
-            if rest is None:
-                return []
         before, after = [*map(_extent, box)], [*map(_extent, rest)]
         wide = [i for i, side in enumerate(rest) if after[i] > 0 and not _is_thin(side)]
         if sum(before) - sum(after) > 0.3 * max(before) and not all(map(_is_thin, box)):
@@ -113,6 +113,11 @@ class Search:
             return []
         i = max(wide, key=after.__getitem__)
         return [(*rest[:i], half, *rest[i + 1 :]) for half in _halves(rest[i])]
+
+    def _open(self, cell: Box | None) -> Box | None:
+        """The cell made tight, or None if it is empty or holds only a solution that is known."""
+        cell = cell and self.slabs.tightened(cell, self.beta)
+        return None if cell is None or self._is_known(cell[: self.slabs.size]) else cell
 
     def _is_known(self, box: Box) -> bool:
         return any(inside(box, region) for root in self.roots for region in root.regions)
