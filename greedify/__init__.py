@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from greedify.analyses.learn import learn as learn
     from greedify.analyses.papers import papers as papers
     from greedify.analyses.show import show as show
+    from greedify.analyses.smtlib import to_smtlib as to_smtlib
     from greedify.analyses.trace import trace as trace
     from greedify.analyses.verify import verify as verify
     from greedify_core.errors import GreedifyError as GreedifyError
@@ -56,6 +57,7 @@ _HOMES = {
     "statement": "greedify_properties.statements.statement",
     "to_arrays": "greedify.analyses.export",
     "to_prism": "greedify.analyses.export",
+    "to_smtlib": "greedify.analyses.smtlib",
     "verify": "greedify.analyses.verify",
 }
 _SUBMODULES = ("numeric", "strategies")

@@ -1,7 +1,7 @@
 """Small random problems with claims, full of ties, dead ends, unvisited states and zero probabilities."""
 
 import greedify
-from greedify_core.claim import PATHOLOGIES
+from greedify_core.claim import DIVERGING_ALGORITHMS, PATHOLOGIES
 
 RANGES = ["[0, 1]", "[0, 1]", "(0, 1)", "[0, 1)", "[1/4, 1]"]
 
@@ -45,6 +45,7 @@ def draw(rng, parameters):
             {"holds": f"{value} {rng.choice(['<', '>=', '!='])} {number(0.5)}"} | scope,
             {"fixed_points": rng.randint(0, 2)},
             {"pathology": rng.choice(PATHOLOGIES)},
+            {"diverges": rng.choice(DIVERGING_ALGORITHMS), "exactly_when": rng.choice(["always", "never"])},
         ],
     )
     options = {"td": rng.choice([None, None, "0", "1/2"]), "epsilon": rng.choice([None, None, "1/5"])}

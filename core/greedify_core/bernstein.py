@@ -56,18 +56,20 @@ def _onto_half_line(whole: Mapping[int, int], variable: int, degree: int, side: 
     else:
         c, d = lcm(c, side.hi.denominator), 1
         a, b = int(side.lo * c), int(side.hi * c)
-    powers = [[1]]  # of 1 + dt
-    for _ in range(degree):
-        powers.append([x + d * y for x, y in zip([*powers[-1], 0], [0, *powers[-1]])])
     fibres: dict[int, dict[int, int]] = defaultdict(dict)
     for monomial, value in whole.items():
         power = monomial >> BITS * variable & MASK
         fibres[monomial - (power << BITS * variable)][power] = value
-    mapped = {}
-    for rest, fibre in fibres.items():
-        total: list[int] = []
-        for n, row in enumerate(powers):  # Horner's rule
-            value = fibre.get(degree - n, 0) * c**n
-            total = [a * x + b * y + value * z for x, y, z in zip([*total, 0], [0, *total], row)]
-        mapped.update({rest + (power << BITS * variable): x for power, x in enumerate(total) if x})
-    return mapped
+    totals: dict[int, list[int]] = {rest: [] for rest in fibres}
+    row = [1]  # (1 + dt)ⁿ
+    for n in range(degree + 1):  # Horner's rule
+        for rest, total in totals.items():
+            value = fibres[rest].get(degree - n, 0) * c**n
+            totals[rest] = [a * x + b * y + value * z for x, y, z in zip([*total, 0], [0, *total], row)]
+        row = [x + d * y for x, y in zip([*row, 0], [0, *row])]
+    return {
+        rest + (power << BITS * variable): x
+        for rest, total in totals.items()
+        for power, x in enumerate(total)
+        if x
+    }

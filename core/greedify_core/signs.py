@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any, TypeAlias
 
 from greedify_core.formula import RELATIONS
@@ -26,9 +27,11 @@ def signs_of_sum(left: Signs, right: Signs) -> Signs:
     return frozenset(a or b for a in left for b in right)
 
 
+@cache
 def signs_of_product(left: Signs, right: Signs) -> Signs:
     return frozenset(a * b for a in left for b in right)
 
 
+@cache
 def signs_of_power(base: Signs, exponent: int) -> Signs:
     return frozenset(sign**exponent for sign in base)

@@ -82,7 +82,7 @@ def _where(number: Number, relation: str, pairs: tuple[tuple[str, Range], ...]) 
     ranges = dict(pairs)
     quotient = expanded(number)
     tested = [quotient.top, quotient.bottom] if relation == "<" else [quotient.top]
-    if relation == "<" and all(_plainly_not_negative(part, ranges) for part in tested):
+    if all(_plainly_never(part, -1 if relation == "<" else 0, ranges) for part in tested):
         return None
     point = _find_point(tested, relation, ranges)
     if point is None:
@@ -92,9 +92,9 @@ def _where(number: Number, relation: str, pairs: tuple[tuple[str, Range], ...]) 
     return " at " + ", ".join(f"{name} = {value}" for name, value in point.items())
 
 
-def _plainly_not_negative(polynomial: Polynomial, ranges: Mapping[str, Range]) -> bool:
+def _plainly_never(polynomial: Polynomial, sign: int, ranges: Mapping[str, Range]) -> bool:
     is_quick = prod(degree + 1 for degree in polynomial.degrees.values()) <= _QUICK_TERMS
-    return is_quick and -1 not in signs_on(polynomial, list(ranges.values()))
+    return is_quick and sign not in signs_on(polynomial, list(ranges.values()))
 
 
 def _find_point(

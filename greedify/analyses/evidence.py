@@ -1,4 +1,4 @@
-"""Write the files with which others can confirm what `check` found."""
+"""Write the certificate with which others can confirm what `check` found."""
 
 from __future__ import annotations
 
@@ -7,9 +7,12 @@ from collections.abc import Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+from greedify.analyses.parts import Skipped
 from greedify_core.conversion import to_fraction
 from greedify_core.deadline import Deadline
+from greedify_core.errors import LimitError
 from greedify_core.files import write_file
+from greedify_properties.checker.reading import MAX_BYTES
 from greedify_properties.prover import certificate
 
 if TYPE_CHECKING:
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
 
 _FINDINGS = {
     "closed forms": ["closed_forms", "greedy"],
+    "exceptional cases": ["boundaries"],
     "greedy regions": ["greedy"],
     "attractors": ["attractors"],
 }
@@ -24,14 +28,34 @@ _FINDINGS = {
 
 def write_certificate(
     found: Check, at: Mapping[Any, Any] | None, path: str | PathLike[str], deadline: Deadline
-) -> None:
+) -> list[Skipped]:
+    """Returns the verdicts that `verify` will not be able to confirm."""
     fixed = {str(name): to_fraction(value, str(name)) for name, value in (at or {}).items()}
     skipped = {name: part.reason for part in found.skipped for name in _FINDINGS.get(part.part, ())}
     decisions = [claim.decision for claim in found.claims]
 
-    def text() -> str:
+    def work() -> tuple[bytes, list[Skipped]]:
         data = certificate(found.problem, found.method, fixed, decisions, skipped)
+        proofs = {
+            f"claim {number}": entry["proof"]
+            for number, (entry, decision) in enumerate(zip(data["claims"], decisions), start=1)
+            if decision.verdict != "undecided"
+        }
+        if "attractors" not in skipped:
+            proofs["the attractors"] = data["findings"]["attractors"]
+        gaps = [Skipped(f"certificate of {name}", gap) for name, x in proofs.items() if (gap := _gap(x))]
         # A line for each step keeps a large file both small and readable.
-        return json.dumps(data, ensure_ascii=False).replace('{"for": ', '\n{"for": ') + "\n"
+        text = json.dumps(data, ensure_ascii=False).replace('{"for": ', '\n{"for": ') + "\n"
+        return text.encode(), gaps
 
-    write_file(path, deadline.run(text))
+    content, gaps = deadline.run(work)
+    if len(content) > MAX_BYTES:
+        raise LimitError(f"it is past the limit of {MAX_BYTES // 10**6} MB; fix some parameters with --at")
+    write_file(path, content)
+    return gaps
+
+
+def _gap(proof: Mapping[str, Any]) -> str | None:
+    if '{"rule": "z3"}' in json.dumps(proof.get("cover")):
+        return "only z3 settled a step; greedify smtlib lets another solver try"
+    return proof.get("skipped")

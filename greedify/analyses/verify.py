@@ -4,26 +4,30 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from fractions import Fraction
 from os import PathLike, fspath
 from typing import Any
 
 from greedify.analyses.result import DONE, REFUTED, UNDECIDED, ProblemSource, Result
-from greedify.report.blocks import Block, Heading, Line, Marked, Table
+from greedify.report.blocks import Block
+from greedify_core.claim import Claim
 from greedify_core.conversion import to_fraction
 from greedify_core.deadline import Deadline
 from greedify_core.errors import InputError
 from greedify_core.files import read_file
 from greedify_core.loading import load
+from greedify_core.method import Method
+from greedify_core.place import Place
+from greedify_core.problem import Problem
 from greedify_properties.checker import Part, check_certificate, options_of, read_options
 from greedify_properties.checker.reading import MAX_BYTES, Rejected, parse
-from greedify_properties.checker.results import FINDINGS
+from greedify_properties.checker.results import claimed
 
-_TONES: dict[str, Any] = {"proved": "good", "refuted": "bad", "rejected": "bad", "undecided": "warning"}
 _MEANINGS = {
     "proved": "every step was checked, and no claim is refuted",
     "refuted": "the certificate shows that a claim is false",
-    "undecided": "no step failed, but some could not be checked",
+    "undecided": "no step failed, but something is left unchecked",
 }
 
 
@@ -31,62 +35,44 @@ _MEANINGS = {
 class Verification(Result):
     name: str
     options: Mapping[str, Any]
-    """The `td`, `critic`, `epsilon` and `at` under which the verdict holds."""
+    """The certificate's `td`, `critic`, `epsilon` and `at`."""
     findings: tuple[Part, ...] = ()
+    """The closed forms, the greedy regions and the attractors."""
     claims: tuple[Part, ...] = ()
     rejection: str | None = None
 
     @property
     def verdict(self) -> str:
         """`rejected`, `refuted`, `undecided` or `proved`: the first that applies."""
+        if self.rejection:
+            return "rejected"
         found = {part.verdict for part in self.findings + self.claims}
-        return (
-            "rejected"
-            if self.rejection
-            else next((v for v in ("refuted", "undecided") if v in found), "proved")
-        )
+        # As for `check`, the attractors are the job where there are no claims.
+        if not self.claims and self.findings[-1].verdict == "omitted":
+            found.add("undecided")
+        return next((verdict for verdict in ("refuted", "undecided") if verdict in found), "proved")
 
     @property
-    def uncovered(self) -> list[str]:
-        """The findings that a problem with this many parameters does not call for."""
-        names = [] if self.rejection else [name.replace("_", " ") for name in FINDINGS]
-        return [name for name in names if all(part.subject != name for part in self.findings)]
+    def reason(self) -> str:
+        return self.rejection or _MEANINGS[self.verdict]
 
     @property
     def exit_code(self) -> int:
         return {"proved": DONE, "undecided": UNDECIDED}.get(self.verdict, REFUTED)
 
     def report(self) -> list[Block]:
-        td, critic, epsilon = (self.options[name] for name in ("td", "critic", "epsilon"))
-        under = ["a Monte Carlo fit" if td is None else f"TD({td})", f"critic {critic}", f"epsilon {epsilon}"]
-        under += [f"only at {name} = {value}" for name, value in self.options["at"].items()]
-        rows = [
-            [part.subject, Marked(part.verdict, _TONES[part.verdict]), part.detail or _pieces(part.pieces)]
-            for part in self.findings + self.claims
-        ]
-        return [
-            Heading(self.name, top=True),
-            *([Table(["statement", "verdict", "evidence"], rows)] if rows else []),
-            Line(
-                [Marked(self.verdict, _TONES[self.verdict]), f": {self.rejection or _MEANINGS[self.verdict]}"]
-            ),
-            *([Line(f"Not covered: {', '.join(self.uncovered)}.")] if self.uncovered else []),
-            Line(f"Under {', '.join(under)}."),
-        ]
+        from greedify.report.verify import verify_report
+
+        return verify_report(self)
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "verdict": self.verdict,
-            "reason": self.rejection or _MEANINGS[self.verdict],
+            "reason": self.reason,
             "options": dict(self.options),
             "findings": [*map(asdict, self.findings)],
             "claims": [*map(asdict, self.claims)],
-            "uncovered": self.uncovered,
         }
-
-
-def _pieces(count: int) -> str:
-    return f"{count:,} piece{'s' * (count > 1)}"
 
 
 def verify(
@@ -101,25 +87,54 @@ def verify(
 ) -> Verification:
     """Check a certificate, given as a path or as its data, against a problem.
 
-    The certificate names the options under which it speaks. Each one that is given here must be the same.
+    Give the options that `check` was given. A certificate cannot choose what a claim means, so a claim
+    that it settles under other options is undecided.
     """
-    deadline, loaded = Deadline(timeout), load(problem)
-    if isinstance(certificate, Mapping):
-        document = parse(json.dumps(certificate, default=repr).encode(), "the certificate")
-    elif isinstance(certificate, str | PathLike):
-        document = parse(read_file(certificate, MAX_BYTES), fspath(certificate))
-    else:
-        raise InputError(f"expected a certificate's path or data, not {type(certificate).__name__}")
+    deadline, loaded, document = Deadline(timeout), load(problem), _document(certificate)
     method, fixed = read_options(document)
-    asked = fixed if at is None else {str(name): to_fraction(value, str(name)) for name, value in at.items()}
-    options, wanted = (
-        options_of(method, fixed),
-        options_of(method.changed(td=td, critic=critic, epsilon=epsilon), asked),
-    )
-    if differing := [name for name in options if options[name] != wanted[name]]:
-        return Verification(loaded.name, options, rejection=f"it was made with another --{differing[0]}")
+    asked = Method().changed(td=td, critic=critic, epsilon=epsilon)
+    asked_at = {str(name): to_fraction(value, str(name)) for name, value in (at or {}).items()}
+    options, wanted = options_of(method, fixed), options_of(asked, asked_at)
+    for name, given in {"td": td, "critic": critic, "epsilon": epsilon, "at": at or None}.items():
+        if given is not None and options[name] != wanted[name]:
+            return Verification(loaded.name, options, rejection=f"it was made with another --{name}")
+
+    def work() -> tuple[list[Part], list[Part]]:
+        try:
+            return check_certificate(loaded, document)
+        except RecursionError:
+            raise document.error("the steps are nested too deeply") from None
+
     try:
-        findings, claims = deadline.run(lambda: check_certificate(loaded, document))
+        findings, claims = deadline.run(work)
     except Rejected as error:
         return Verification(loaded.name, options, rejection=str(error))
+    unasked = {name: value for name, value in fixed.items() if name not in asked_at}
+    claims = [_as_asked(part, c, loaded, method, asked, unasked) for part, c in zip(claims, loaded.claims)]
     return Verification(loaded.name, options, tuple(findings), tuple(claims))
+
+
+def _document(certificate: Any) -> Place:
+    if isinstance(certificate, str | PathLike):
+        return parse(read_file(certificate, MAX_BYTES), fspath(certificate))
+    if not isinstance(certificate, Mapping):
+        raise InputError(f"expected a certificate's path or data, not {type(certificate).__name__}")
+    try:
+        return parse(json.dumps(dict(certificate)).encode(), "the certificate")
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"the certificate is not JSON data: {error}") from None
+
+
+def _as_asked(
+    part: Part, claim: Claim, problem: Problem, method: Method, asked: Method, unasked: Mapping[str, Fraction]
+) -> Part:
+    """The verdict on the claim as the problem and the caller's options state it."""
+    used, wanted = options_of(claim.method(method), unasked), options_of(claim.method(asked), {})
+    flags = [f"--{name} {used[name]}" for name in ("td", "critic", "epsilon") if used[name] != wanted[name]]
+    bears = not unasked.keys().isdisjoint(claimed(problem, claim, asked).parameters)
+    if bears and (flags or part.verdict == "proved"):
+        flags += [f"--at {name}={value}" for name, value in used["at"].items()]
+    if not flags or part.verdict == "undecided":
+        return part
+    detail = f"{part.verdict} only with {' '.join(flags)}; give verify the same"
+    return replace(part, subject=str(claim), verdict="undecided", detail=detail)

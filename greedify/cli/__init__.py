@@ -19,6 +19,7 @@ _COMMANDS = (
     "falsify",
     "find",
     "verify",
+    "smtlib",
     "papers",
     "learn",
     "show",

@@ -13,7 +13,7 @@ def verify(
     at: At = None,
     td: Td = None,
     critic: Annotated[
-        str | None, typer.Option("--critic", metavar="v|q", help="The critic to insist on.")
+        str | None, typer.Option("--critic", metavar="v|q", help="Fit state values, or action values.")
     ] = None,
     epsilon: Epsilon = None,
     timeout: Timeout = None,
@@ -21,13 +21,12 @@ def verify(
 ) -> None:
     """Re-check a certificate independently.
 
-    It holds under the options that it names. Any option given here must be the same.
+    Give the options that check was given: a claim that the certificate settles under others is undecided.
     """
     from greedify.analyses.verify import verify as analysis
 
     with working(catch_interrupt=timeout is not None):
-        fixed = assignments(at) or None
         result = analysis(
-            problem, certificate, at=fixed, td=td, critic=critic, epsilon=epsilon, timeout=timeout
+            problem, certificate, at=assignments(at), td=td, critic=critic, epsilon=epsilon, timeout=timeout
         )
     finish(result, as_json=as_json)

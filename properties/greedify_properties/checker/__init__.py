@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from greedify_core import progress
@@ -38,17 +38,18 @@ class Part:
 
     subject: str
     verdict: str
-    """`proved`, `refuted` or `undecided`."""
-    pieces: int = 0
+    """`proved`, `refuted` or `undecided`; `omitted` for a finding that the certificate does not state."""
     detail: str = ""
     """The witness, or what is left unchecked."""
+    pieces: tuple[dict[str, Any], ...] = ()
+    """Each piece's `where` and `result`, as checked."""
 
 
 def read_options(document: Place) -> tuple[Method, dict[str, Fraction]]:
     """The method, and the fixed parameters, under which the certificate speaks."""
     if not isinstance(document.value, dict) or document.value.get("format") != FORMAT:
         raise document.error("this is not a certificate; greedify check --certificate FILE writes one")
-    if json.dumps(document.value.get("version")) != str(VERSION):
+    if not _same(document.value.get("version"), VERSION):
         raise document.error(f"this greedify reads certificates of version {VERSION} only")
     options = fields(document, *_KEYS)[2]
     td, critic, epsilon, at = fields(options, "td", "critic", "epsilon", "at")
@@ -62,15 +63,16 @@ def read_options(document: Place) -> tuple[Method, dict[str, Fraction]]:
 
 
 def options_of(method: Method, at: Mapping[str, Fraction]) -> dict[str, Any]:
-    td, fixed = (
-        None if method.td is None else to_text(method.td),
-        {name: to_text(x) for name, x in at.items()},
-    )
+    td = None if method.td is None else to_text(method.td)
+    fixed = {name: to_text(value) for name, value in at.items()}
     return {"td": td, "critic": method.critic, "epsilon": to_text(method.epsilon), "at": fixed}
 
 
 def check_certificate(problem: Problem, document: Place) -> tuple[list[Part], list[Part]]:
-    """The findings and the claims. A step that fails raises `Rejected`, and a malformed one `InputError`."""
+    """The findings and the claims, under the certificate's options.
+
+    A step that fails raises `Rejected`, and a malformed one `InputError`.
+    """
     method, fixed = read_options(document)
     *_, options, claims, stated, polynomials, products, roots = fields(document, *_KEYS)
     try:
@@ -80,15 +82,13 @@ def check_certificate(problem: Problem, document: Place) -> tuple[list[Part], li
     tables = Tables(problem)
     tables.read(polynomials, products)
     checker = _Checker(Session(problem, tables), Roots(tables, roots))
-    wanted, proofs, entries = findings(problem, method), stated.entries("finding"), claims.items("claim")
-    require(proofs.keys() == wanted.keys(), stated, f"this problem calls for: {', '.join(wanted)}")
+    wanted, entries = findings(problem, method), claims.items("claim")
     require(len(entries) == len(problem.claims), claims, f"the problem has {len(problem.claims)}")
-    parts = [checker.proof(name.replace("_", " "), proofs[name], wanted[name]) for name in wanted]
-    if "attractors" not in wanted and not entries:
-        parts.append(
-            Part("attractors", "undecided", 0, "skipped: they depend on several parameters; use --at")
-        )
-    return parts, [checker.claim(entry, claim, method) for entry, claim in zip(entries, problem.claims)]
+    found = [
+        checker.proof(name.replace("_", " "), proof, wanted[name], is_claim=False)
+        for name, proof in zip(wanted, fields(stated, *wanted))
+    ]
+    return found, [checker.claim(entry, claim, method) for entry, claim in zip(entries, problem.claims)]
 
 
 class _Checker:
@@ -99,46 +99,43 @@ class _Checker:
         text, verdict, proof = fields(place, "claim", "verdict", "proof")
         require(typed(text, str) == str(claim), text, f"the problem's claim is: {claim}")
         obligation = claimed(self.session.problem, claim, method)
-        if _is_skipped(proof):
-            require(verdict.value == "undecided", verdict, "a claim without a proof is undecided")
-        elif verdict.value == "refuted":
-            return Part(str(claim), "refuted", 1, self.witness(proof, obligation))
-        else:
-            require(verdict.value == "proved", verdict, "a claim with a proof is proved or refuted")
-        return self.proof(str(claim), proof, obligation, is_claim=True)
+        if verdict.value == "refuted":
+            return Part(str(claim), "refuted", self.witness(proof, obligation))
+        part = self.proof(str(claim), proof, obligation, is_claim=True)
+        expected = "undecided" if part.verdict == "omitted" else "proved"
+        require(verdict.value == expected, verdict, f"this proof goes with the verdict {expected}")
+        return replace(part, verdict="proved" if part.verdict == "proved" else "undecided")
 
-    def proof(self, subject: str, place: Place, obligation: Obligation, is_claim: bool = False) -> Part:
-        if _is_skipped(place):
-            return Part(subject, "undecided", 0, f"skipped: {typed(fields(place, 'skipped')[0], str)}")
-        solver_steps = 0
+    def proof(self, subject: str, place: Place, obligation: Obligation, *, is_claim: bool) -> Part:
+        if "skipped" in place.entries("key"):
+            return Part(subject, "omitted", typed(fields(place, "skipped")[0], str))
         if len(obligation.parameters) == 1:
-            pieces = fields(place, "pieces")[0].items("piece")
+            pieces, gaps = fields(place, "pieces")[0].items("piece"), {}
             cases = self.intervals(pieces, *obligation.parameters, place=place)
         else:
             steps, listed = fields(place, "cover", "pieces")
             cover, pieces = Cover(self.tables, steps), listed.items("piece")
-            require(cover.pieces.keys() == set(range(len(pieces))), place, "the cover names other pieces")
-            cases, solver_steps = self.patches(pieces, cover), cover.solver_steps
+            require(pieces and cover.pieces.keys() == set(range(len(pieces))), place, "the pieces differ")
+            require(not (is_claim and cover.gaps["omit"]), place, "a claim's cover may omit nothing")
+            cases, gaps = self.patches(pieces, cover), cover.gaps
         for count, (case, stated) in enumerate(cases):
             progress.report(f"pieces of {subject}", count, len(pieces))
             result = obligation.result(case)
             case.finish()
             require(result is True or not is_claim, stated, "the claim is false on this piece")
             require(_same(stated.value, result), stated, "this is not what the steps give")
-        if solver_steps:
-            steps_text = f"{solver_steps} step{'s' * (solver_steps > 1)}"
-            return Part(subject, "undecided", len(pieces), f"{steps_text} that only z3 settled")
-        return Part(subject, "proved", len(pieces))
+        checked = tuple({key: piece.value[key] for key in ("where", "result")} for piece in pieces)
+        if count := gaps.get("z3", 0):
+            return Part(subject, "undecided", f"only z3 settled {count} step{'s' * (count > 1)}", checked)
+        return Part(subject, "proved", "only where stated" if gaps.get("omit") else "", checked)
 
     def intervals(self, pieces: list[Place], name: str, *, place: Place) -> Iterator[tuple[Case, Place]]:
-        number, read = (
-            self.tables.numbers[name],
-            [fields(piece, "where", "result", "steps") for piece in pieces],
-        )
+        number = self.tables.numbers[name]
+        read = [fields(piece, "where", "result", "steps") for piece in pieces]
         intervals = [Interval(where, self.roots, number) for where, _, _ in read]
         require_cover(intervals, self.tables.box[number], place)
         for interval, (_, result, steps) in zip(intervals, read):
-            yield Case(self.session, interval.signs, steps), result
+            yield Case(self.session, cache(interval.signs), steps), result
 
     def patches(self, pieces: list[Place], cover: Cover) -> Iterator[tuple[Case, Place]]:
         for number, piece in enumerate(pieces):
@@ -155,25 +152,32 @@ class _Checker:
     def witness(self, place: Place, obligation: Obligation) -> str:
         """The claim is false at one allowed point, whose coordinates are polynomials in one real number."""
         point, number, steps = fields(place, "witness", "where", "steps")
-        interval = Interval(number, self.roots, len(self.tables.names) - 1)
-        require(interval.is_point, number, "a witness is a single point")
+        spare = len(self.tables.names) - 1
+        interval = Interval(number, self.roots, spare)
         case = Case(self.session, interval.signs, steps)
         case.values = self.values(point)
+        variables = {
+            x for value in case.values.values() if isinstance(value, Quotient) for x in value.top.degrees
+        }
+        require(interval.is_point and variables <= {spare}, place, "a witness is a single point")
         require(case.values.keys() >= set(obligation.parameters), point, "a parameter has no value")
         require(is_allowed(case), point, "the witness is outside the parameters' ranges")
         require(obligation.result(case) is False, point, "the claim is true at its witness")
         case.finish()
         shown = [f"{name} = {self.tables.text(value)}" for name, value in case.values.items()]
-        if (root := interval.lo) and root.polynomial:
-            ends = " and ".join(map(self.tables.text, (root.lo, root.hi)))
-            shown.append(f"where {self.tables.text(root.polynomial)} = 0 between {ends}")
-        return "at " + ", ".join(shown) if shown else "the problem has no parameters"
+        if variables and (root := interval.lo):
+            lo, hi = map(self.tables.text, (root.lo, root.hi))
+            exact = f"{self.tables.names[spare]} = {lo}"
+            shown.append(
+                f"where {self.tables.text(root.polynomial)} = 0 between {lo} and {hi}"
+                if root.polynomial
+                else exact
+            )
+        return "at " + ", ".join(shown) if shown else "it depends on no parameter"
 
     def values(self, place: Place) -> dict[str, Value]:
         entries = place.entries("parameter")
-        require(
-            entries.keys() <= self.session.problem.ranges.keys(), place, "the problem has other parameters"
-        )
+        require(entries.keys() <= self.session.problem.ranges.keys(), place, "there is no such parameter")
         return {name: as_value(self.tables.parse(entry)) for name, entry in entries.items()}
 
 
@@ -188,10 +192,6 @@ def is_allowed(case: Case) -> bool:
         for bounds in [case.problem.ranges[name]]
         for end, side, closed in ((bounds.lo, 1, bounds.lo_closed), (bounds.hi, -1, bounds.hi_closed))
     )
-
-
-def _is_skipped(place: Place) -> bool:
-    return "skipped" in place.entries("key")
 
 
 def _same(stated: Any, derived: Any) -> bool:

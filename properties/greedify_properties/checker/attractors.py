@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from greedify_core.method import Method
-from greedify_core.signs import NOT_NEGATIVE, POSITIVE, ZERO
+from greedify_core.signs import NOT_NEGATIVE, POSITIVE, ZERO, Signs
 from greedify_properties.checker.case import CONSTANT, Case, Constraint, Vector, at, combination, lemma
 from greedify_properties.checker.evaluation import (
     ONE,
@@ -56,8 +55,11 @@ def conditions(case: Case, critic: str) -> list[list[list[Constraint]]]:
     ]
 
 
-def meets(case: Case, theta: Vector, constraints: Iterable[Constraint]) -> bool:
-    return all(case.holds(at(function, theta), allowed) for function, allowed in constraints)
+@lemma
+def margins(case: Case, state: int, method: Method) -> list[list[tuple[Value, Signs]]]:
+    """Each action's conditions at the fit of the problem's own policy, which the caller knows to exist."""
+    theta: Any = fit(case, None, method)
+    return [[(at(gap, theta), signs) for gap, signs in own] for own in conditions(case, method.critic)[state]]
 
 
 @lemma
@@ -118,7 +120,7 @@ def api_step(case: Case, table: Table, method: Method) -> Table | str:
     taken, leader = conditions(case, method.critic), leaders(case, method.critic)
     chosen = {}
     for state in sorted(set(leader)):
-        chosen[state] = next((a for a, wanted in enumerate(taken[state]) if meets(case, theta, wanted)), 0)
+        chosen[state] = next((a for a, wanted in enumerate(taken[state]) if case.meets(theta, wanted)), 0)
     return tuple(chosen[state] for state in leader)
 
 

@@ -83,7 +83,7 @@ class Case:
         self.values: dict[str, Value] = {}
         """The parameters that equal something simpler on this piece."""
         self.place, self._steps, self._signs = steps, steps.items("step")[::-1], signs
-        self._used: Answers = {}
+        self.used: Answers = {}
         self._answers: Answers = {}
         self._results: dict[Hashable, tuple[Answers, Any]] = {}
 
@@ -115,7 +115,7 @@ class Case:
             possible = self.product(frozenset({sign_of(scale)}), factors, allowed)
             self.require(possible <= allowed or not possible & allowed, "a sign is not shown to be constant")
             self._answers[value, allowed] = possible <= allowed
-        self._used[value, allowed] = answer = self._answers[value, allowed]
+        self.used[value, allowed] = answer = self._answers[value, allowed]
         return answer
 
     def factors(self, polynomial: Polynomial) -> Factors:
@@ -147,12 +147,12 @@ class Case:
             value = value * self.inverse(Quotient(divisor)) ** power
         return value
 
+    def meets(self, point: Vector, constraints: Iterable[Constraint]) -> bool:
+        return all(self.holds(at(function, point), allowed) for function, allowed in constraints)
+
     def require_solution(self, constraints: Iterable[Constraint], point: Vector, width: int) -> None:
         self.require(all(key < width for key in point), "there are more numbers than unknowns")
-        for function, allowed in constraints:
-            self.require(
-                self.holds(at(function, point), allowed), "the solution does not meet its conditions"
-            )
+        self.require(self.meets(point, constraints), "the solution does not meet its conditions")
 
     def require_farkas(self, constraints: Sequence[Constraint], multipliers: Vector) -> None:
         """In the combination, the unknowns cancel, and leave a constant with a sign that it cannot have."""
@@ -191,13 +191,13 @@ class Case:
                     number < len(earlier) and self.agrees(earlier[number][0]), "the lemma does not apply"
                 )
             else:
-                outer, self._used = self._used, {}
+                outer, self.used = self.used, {}
                 result = function(self, *arguments)
                 number = len(earlier)
-                earlier.append((self._used, result))
-                self._used = outer
+                earlier.append((self.used, result))
+                self.used = outer
             self._results[key] = earlier[number]
-        self._used.update(self._results[key][0])
+        self.used.update(self._results[key][0])
         return self._results[key][1]
 
     def agrees(self, answers: Mapping[tuple[Quotient, Signs], bool]) -> bool:

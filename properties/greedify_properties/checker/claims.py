@@ -7,14 +7,15 @@ from typing import Any
 from greedify_core.claim import Claim
 from greedify_core.formula import RELATIONS, Condition, Formula, Number, evaluate
 from greedify_core.method import Method
-from greedify_core.signs import BY_RELATION, ZERO
-from greedify_properties.checker.attractors import api, conditions, has_pathology, meets
+from greedify_core.signs import BY_RELATION, ZERO, Signs
+from greedify_properties.checker.attractors import api, has_pathology, margins
 from greedify_properties.checker.case import Case, Vector
+from greedify_properties.checker.divergence import diverges
 from greedify_properties.checker.evaluation import expected_return, fit, values, weight_count
 from greedify_properties.checker.reading import Value
 
 
-class _Missing(Exception):
+class Missing(Exception):
     """A value that the claim speaks of does not exist."""
 
 
@@ -23,30 +24,37 @@ def is_true(case: Case, claim: Claim, method: Method) -> bool:
         in_scope = claim.when is None or _condition(case, claim.when, method)
         if not in_scope and not claim.exactly:
             return True
-        return _statement(case, claim.kind, claim.subject, method) == in_scope
-    except _Missing:
+        return statement(case, claim.kind, claim.subject, method) == in_scope
+    except Missing:
         return False
 
 
-def _statement(case: Case, kind: str, subject: Any, method: Method) -> bool:
+def statement(case: Case, kind: str, subject: Any, method: Method) -> bool:
     if kind == "fixed_points":
         return sum(len(cycle) == 1 for cycle in api(case, method).cycles) == subject
     if kind == "pathology":
         return has_pathology(case, subject, method)
+    if kind == "diverges":
+        return _existing(diverges(case, subject, method))
     if kind == "holds":
         for number in subject.numbers():
             _number(case, number, method)
         return _condition(case, subject, method)
     case.require(kind in ("theta", "greedy"), f"there is no rule for a claim of the kind {kind}")
+    if kind == "greedy":
+        return all(case.holds(*margin) for margin in margins_of(case, subject, method))
     theta = _theta(case, method)
-    if kind == "theta":
-        if len(subject) != weight_count(case, method):
-            return False
-        claimed = [_number(case, number, method) for number in subject]
-        return all(case.holds(value - theta.get(weight, 0), ZERO) for weight, value in enumerate(claimed))
-    state = case.problem.state_index[subject[0]]
-    action = [option.name for option in case.problem.actions[state]].index(subject[1])
-    return meets(case, theta, conditions(case, method.critic)[state][action])
+    if len(subject) != weight_count(case, method):
+        return False
+    claimed = [_number(case, number, method) for number in subject]
+    return all(case.holds(value - theta.get(weight, 0), ZERO) for weight, value in enumerate(claimed))
+
+
+def margins_of(case: Case, choice: tuple[str, str], method: Method) -> list[tuple[Value, Signs]]:
+    _theta(case, method)
+    state = case.problem.state_index[choice[0]]
+    action = [option.name for option in case.problem.actions[state]].index(choice[1])
+    return margins(case, state, method)[action]
 
 
 def _condition(case: Case, condition: Condition, method: Method) -> bool:
@@ -61,40 +69,40 @@ def _condition(case: Case, condition: Condition, method: Method) -> bool:
         try:
             if _condition(case, part, method) == deciding:
                 return deciding
-        except _Missing:
+        except Missing:
             is_missing = True
     if is_missing:
-        raise _Missing
+        raise Missing
     return not deciding
+
+
+def _existing(value: Any) -> Any:
+    if value is None:
+        raise Missing
+    return value
 
 
 def _theta(case: Case, method: Method) -> Vector:
     if isinstance(theta := fit(case, None, method), str):
-        raise _Missing
+        raise Missing
     return theta
 
 
 def _number(case: Case, number: Number, method: Method) -> Value:
     def inverse(value: Value) -> Value:
         if case.holds(value, ZERO):
-            raise _Missing
+            raise Missing
         return case.inverse(value)
 
-    def leaf(name: Formula) -> Value:
-        if name.op == "parameter":
-            return case.parameter(name.args[0])
-        if name.op == "theta":
-            value = (
-                _theta(case, method).get(name.args[0], 0)
-                if name.args[0] < weight_count(case, method)
-                else None
-            )
-        elif name.op == "v":
-            value = values(case, None, method.epsilon).get(case.problem.state_index[name.args[0]])
-        else:
-            value = expected_return(case, None, method.epsilon)
-        if value is None:
-            raise _Missing
-        return value
+    return evaluate(number, lambda leaf: value_of(case, leaf, method), inverse=inverse)
 
-    return evaluate(number, leaf, inverse=inverse)
+
+def value_of(case: Case, leaf: Formula, method: Method) -> Value:
+    if leaf.op == "parameter":
+        return case.parameter(leaf.args[0])
+    if leaf.op == "theta":
+        theta = _theta(case, method)
+        return _existing(theta.get(leaf.args[0], 0) if leaf.args[0] < weight_count(case, method) else None)
+    if leaf.op == "v":
+        return _existing(values(case, None, method.epsilon).get(case.problem.state_index[leaf.args[0]]))
+    return _existing(expected_return(case, None, method.epsilon))

@@ -1,7 +1,8 @@
 """The ranges of several parameters, cut into pieces by the signs of polynomials.
 
 A cover is a list of steps. Each step but the last adds to what is known; the last names a piece, or
-leaves a contradiction, which shows that no parameter value gets there.
+leaves a contradiction, which shows that no parameter value gets there. The rules `z3` and `omit` end a
+branch with no proof, and are counted.
 """
 
 from __future__ import annotations
@@ -46,7 +47,7 @@ class Cover:
         self.tables = tables
         self.pieces: dict[int, tuple[Facts, Conditions]] = {}
         """By number: what is known on each piece, and the conditions that define it."""
-        self.solver_steps = 0
+        self.gaps = {"z3": 0, "omit": 0}
         self._follow(place, tables.box, {}, [])
 
     def _follow(self, place: Place, box: list[Range], facts: Facts, conditions: Conditions) -> None:
@@ -62,11 +63,11 @@ class Cover:
                     self.tables.polynomial(subject),
                     BY_RELATION[relation.choice(BY_RELATION, "relation")],
                 )
-                before, count = known(facts, polynomial), len(self.pieces)
+                before, count = known(facts, polynomial), len(self.pieces) + self.gaps["omit"]
                 inside = [*conditions, (polynomial, signs)]
                 self._follow(proof, box, facts | {polynomial: before & signs}, inside)
                 facts[polynomial] = before - signs
-                if len(self.pieces) > count:
+                if len(self.pieces) + self.gaps["omit"] > count:
                     conditions = [*conditions, (polynomial, ANY - signs)]
             elif rule == "split":
                 _, name, at, closed, proof = fields(step, "rule", "parameter", "at", "closed", "proof")
@@ -82,11 +83,10 @@ class Cover:
                 self.pieces[number] = facts, conditions
                 return
             else:
-                require(
-                    rule == "z3" and step is steps[-1], step, f"the rule {quoted(rule)} is not known here"
-                )
+                is_known = rule in self.gaps and step is steps[-1]
+                require(is_known, step, f"the rule {quoted(rule)} is not known here")
                 fields(step, "rule")
-                self.solver_steps += 1
+                self.gaps[rule] += 1
                 return
         require(not all(facts.values()), place, "the steps end without a contradiction")
 

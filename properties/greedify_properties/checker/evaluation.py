@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from greedify_core.method import Method
 from greedify_core.problem import Sparse
-from greedify_core.signs import ZERO
+from greedify_core.signs import NOT_NEGATIVE, POSITIVE, ZERO
 from greedify_properties.checker.case import CONSTANT, Case, Vector, at, combination, lemma
 from greedify_properties.checker.reading import Value
 
@@ -68,24 +68,29 @@ def _vector(case: Case, entries: Sparse) -> Vector:
 
 
 def _support(case: Case, entries: Sparse) -> Vector:
-    return {key: value for key, value in _vector(case, entries).items() if not case.holds(value, ZERO)}
+    """The reader has refused negative probabilities and weights, but it may have taken z3's word."""
+    support = {key: value for key, value in _vector(case, entries).items() if not case.holds(value, ZERO)}
+    case.require(
+        all(case.holds(x, POSITIVE) for x in support.values()), "a probability or weight is negative"
+    )
+    return support
 
 
 @lemma
 def model(case: Case) -> Model:
     problem, discount = case.problem, case.number(case.problem.discount)
     moves = [
-        [
-            Move(_support(case, a.to), not case.holds(case.number(a.ends), ZERO), case.number(a.reward))
-            for a in row
-        ]
+        [Move(_support(case, a.to), bool(_support(case, ((0, a.ends),))), case.number(a.reward)) for a in row]
         for row in problem.actions
     ]
     weights = {} if isinstance(problem.weighting, str) else _support(case, problem.weighting)
     features = [_vector(case, vector) for vector in problem.features]
-    return Model(
-        moves, features, _support(case, problem.start), discount, case.holds(discount - 1, ZERO), weights
+    is_undiscounted = case.holds(discount - 1, ZERO)
+    case.require(weights or isinstance(problem.weighting, str), "every weight is zero")
+    case.require(
+        all(case.holds(x, NOT_NEGATIVE) for x in (discount, 1 - discount)), "the discount is invalid"
     )
+    return Model(moves, features, _support(case, problem.start), discount, is_undiscounted, weights)
 
 
 @lemma
@@ -180,7 +185,7 @@ def mass(case: Case, table: Table | None, epsilon: Fraction) -> Vector:
         return _visits(case, run.moves, run.relevant, world.start, world.discount)
     if run.trapped.isdisjoint(run.relevant):
         return _visits(case, run.moves, run.relevant, world.start)
-    # The Cesàro limit: a closed class shares the chance of entering it by the visits between returns to one state.
+    # The Cesàro limit: a closed class splits its chance by the visits between returns to one state.
     successors = [move.to for move in run.moves]
     ahead = {state: reach(successors, [state]) for state in run.relevant if state in run.trapped}
     classes = {

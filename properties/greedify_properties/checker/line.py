@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 
-from greedify_core.bernstein import sign_changes, signs_on
+from greedify_core.bernstein import sign_changes
 from greedify_core.place import Place
-from greedify_core.polynomial import Polynomial
+from greedify_core.polynomial import BITS, Polynomial
 from greedify_core.ranges import Range
-from greedify_core.signs import ANY, ZERO, Signs
+from greedify_core.signs import ANY, ZERO, Signs, sign_of
 from greedify_properties.checker.reading import Tables, fields, pair, rational, require, typed
 
 
@@ -60,10 +60,12 @@ class Roots:
 
 
 def _sign_at(polynomial: Polynomial, x: Fraction) -> Signs:
-    terms = [(sum(powers.values()), coefficient) for powers, coefficient in polynomial.terms()]
-    top, bottom = x.as_integer_ratio()
-    value = sum(c * top**n * bottom ** (terms[0][0] - n) for n, c in terms)
-    return signs_on(Polynomial.of(value), {})
+    ((variable, degree),) = polynomial.degrees.items()
+    value, scale = 0, 1
+    for power in range(degree, -1, -1):  # Horner's rule, with the denominator cleared
+        value = value * x.numerator + polynomial.whole.get(power << BITS * variable, 0) * scale
+        scale *= x.denominator
+    return frozenset({sign_of(value)})
 
 
 class Interval:

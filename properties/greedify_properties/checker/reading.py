@@ -22,8 +22,8 @@ Value: TypeAlias = Any
 """A `Fraction`, or a `Quotient` of polynomials in the parameters."""
 Factors: TypeAlias = Sequence[tuple[Polynomial, int]]
 
-MAX_BYTES = 200_000_000
-MAX_POWER = 5_000
+MAX_BYTES = 100_000_000
+MAX_POWER = 2_000
 MAX_INDEX = 10**9
 _RATIONAL = re.compile(rf"(-?[0-9]{{1,{MAX_DIGITS}}})(?:/([1-9][0-9]{{0,{MAX_DIGITS}}}))?")
 _POWER = re.compile(r"([^^]+)(?:\^([1-9][0-9]{0,8}))?")
@@ -115,6 +115,8 @@ class Tables:
         self.polynomials = [*map(self.parse, polynomials.items("polynomial"))]
         for entry in products.items("product"):
             factors = self.powers(entry.items("factor"))
+            if sum(f.bound * power for f, power in factors) > MAX_POWER:
+                raise entry.error(f"the product is past the limit of degree {MAX_POWER:,}")
             self.products[prod((f**power for f, power in factors), start=Polynomial.of(1))] = factors
 
     def parse(self, place: Place) -> Polynomial:

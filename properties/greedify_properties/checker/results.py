@@ -18,10 +18,6 @@ from greedify_properties.checker.claims import is_true
 from greedify_properties.checker.evaluation import Table
 from greedify_properties.checker.reading import Value
 
-FINDINGS = ("closed_forms", "greedy", "attractors")
-MOST_FRESH_PARAMETERS = 4
-"""Each parameter of the default policy triples the faces on which the closed forms must be solved."""
-
 
 class Obligation(NamedTuple):
     parameters: Collection[str]
@@ -29,14 +25,11 @@ class Obligation(NamedTuple):
 
 
 def findings(problem: Problem, method: Method) -> dict[str, Obligation]:
-    found = {}
-    if len(problem.ranges) - len(problem.declared_ranges) <= MOST_FRESH_PARAMETERS:
-        found["closed_forms"] = Obligation(problem.used_parameters, partial(_closed_forms, method=method))
-    if len(problem.used_parameters) <= 1:
-        found["greedy"] = Obligation(problem.used_parameters, partial(_greedy, method=method))
-    if len(problem.model_parameters) <= 1:
-        found["attractors"] = Obligation(problem.model_parameters, partial(_attractors, method=method))
-    return found
+    return {
+        "closed_forms": Obligation(problem.used_parameters, partial(_closed_forms, method=method)),
+        "greedy": Obligation(problem.used_parameters, partial(_greedy, method=method)),
+        "attractors": Obligation(problem.model_parameters, partial(_attractors, method=method)),
+    }
 
 
 def claimed(problem: Problem, claim: Claim, method: Method) -> Obligation:
@@ -76,14 +69,14 @@ def _greedy(case: Case, method: Method) -> Any:
     """The actions that tie for the best in each state, of which the first is taken."""
     if isinstance(theta := evaluation.fit(case, None, method), str):
         return theta
-    best = {}
-    for state, taken in enumerate(attractors.conditions(case, method.critic)):
-        best[case.problem.states[state]] = [
+    return {
+        name: [
             action.name
-            for action, gaps in zip(case.problem.actions[state], taken)
-            if attractors.meets(case, theta, ((gap, NOT_NEGATIVE) for gap, _ in gaps))
+            for action, margins in zip(case.problem.actions[state], attractors.margins(case, state, method))
+            if all(case.holds(margin, NOT_NEGATIVE) for margin, _ in margins)
         ]
-    return best
+        for state, name in enumerate(case.problem.states)
+    }
 
 
 def _attractors(case: Case, method: Method) -> Any:

@@ -5,7 +5,8 @@ Nothing here needs to be trusted: a fault can only make a certificate that is re
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from fractions import Fraction
 from typing import Any
 
@@ -13,6 +14,7 @@ from flint import fmpq_poly
 
 from greedify_core.claim import Claim
 from greedify_core.errors import GreedifyError, LimitError
+from greedify_core.limits import MAX_EXPANDED_TERMS
 from greedify_core.method import Method
 from greedify_core.problem import Problem
 from greedify_core.ranges import Range
@@ -25,11 +27,14 @@ from greedify_properties.prover.advice import ProvingCase
 from greedify_properties.prover.covering import Covering, Leaf, normalised
 from greedify_properties.prover.writing import GrowingTables, Translator
 from greedify_symbolic.algebraic import Real
-from greedify_symbolic.closed_forms import MAX_CASES
 from greedify_symbolic.feasibility import Point
 from greedify_symbolic.spaces import space_of
 from greedify_symbolic.spaces.box import MAX_PIECES
 from greedify_symbolic.spaces.line import Interval, Line
+
+_MOST_PATCHES = 250
+_MOST_TERMS = 600
+"""These bound the findings over several parameters, on which no verdict depends."""
 
 
 def certificate(
@@ -39,13 +44,17 @@ def certificate(
     decisions: Sequence[Decision],
     skipped: Mapping[str, str],
 ) -> dict[str, Any]:
-    """`at` is already fixed in the problem. `skipped` gives the reason for each finding to leave out."""
+    """`at` is already fixed in the problem.
+
+    `skipped` gives the reason for each finding to leave out. Under `boundaries`, it limits the closed
+    forms of several parameters to their generic piece.
+    """
     prover = Prover(problem)
     # The checker reads in this order too, so that each lemma comes before its reuse.
     found = {
         name: {"skipped": skipped[name]}
         if name in skipped
-        else prover.attempt(prover.sweep, obligation, MAX_CASES)
+        else prover.finding(name, obligation, with_boundaries="boundaries" not in skipped)
         for name, obligation in findings(problem, method).items()
     }
     claims = [prover.claim(claim, decision, method) for claim, decision in zip(problem.claims, decisions)]
@@ -54,16 +63,27 @@ def certificate(
 
 
 class Prover:
-    def __init__(self, problem: Problem, case: type[ProvingCase] = ProvingCase) -> None:
-        self.problem, self.tables, self._case = problem, GrowingTables(problem), case
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.tables = problem, GrowingTables(problem)
         self.session = Session(problem, self.tables)
+
+    def finding(self, name: str, obligation: Obligation, with_boundaries: bool) -> dict[str, Any]:
+        if len(obligation.parameters) <= 1:
+            return self.attempt(self.sweep, obligation)
+        proof: dict[str, Any] = {
+            "skipped": "it depends on several parameters; state it as a claim, or use --at"
+        }
+        if name == "closed_forms":
+            if with_boundaries:
+                proof = self.attempt(self.sweep, obligation, _MOST_PATCHES, _MOST_TERMS)
+            if "skipped" in proof:
+                proof = self.attempt(self.sweep, obligation, None, _MOST_TERMS)
+        return proof
 
     def claim(self, claim: Claim, decision: Decision, method: Method) -> dict[str, Any]:
         obligation = claimed(self.problem, claim, method)
         if decision.verdict == "undecided":
             proof = {"skipped": decision.reason}
-        elif claim.kind == "diverges":
-            proof = {"skipped": "certificates do not cover divergence"}
         elif decision.verdict == "refuted":
             proof = self.attempt(self.refutation, obligation, decision.witness)
         else:
@@ -73,47 +93,59 @@ class Prover:
         return {"claim": str(claim), "verdict": verdict, "proof": proof}
 
     def attempt(self, prove: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str, Any]:
+        """A proof that is given up leaves nothing behind."""
         lemmas = {key: list(results) for key, results in self.session.lemmas.items()}
+        tables = {name: copy(table) for name, table in vars(self.tables).items()}
         try:
             return prove(*arguments)
         except LimitError as error:
             self.session.lemmas = lemmas
+            vars(self.tables).update(tables)
             return {"skipped": str(error)}
 
-    def sweep(self, obligation: Obligation, most_patches: int = MAX_PIECES) -> dict[str, Any]:
+    def cases(
+        self, obligation: Obligation, most_terms: int = MAX_EXPANDED_TERMS
+    ) -> Iterator[tuple[Any, ProvingCase, Any]]:
+        """Each piece of the parameters' ranges, with the steps and the result there."""
         names = list(obligation.parameters)
-        space, translator = (
-            space_of({name: self.problem.ranges[name] for name in names}),
-            Translator(self.tables, names),
-        )
+        space = space_of({name: self.problem.ranges[name] for name in names})
+        translator = Translator(self.tables, names, most_terms)
 
         def work() -> tuple[ProvingCase, Any]:
-            case = self._case(self.session, space, translator)
+            case = ProvingCase(self.session, space, translator)
             if len(names) > 1:
                 equal = {name: as_value(translator.from_flint(space.parameter(name))) for name in names}
                 equal = {name: value for name, value in equal.items() if value != case.parameter(name)}
-                _require_agreement(
-                    all(case.holds(case.parameter(name) - x, ZERO) for name, x in equal.items())
-                )
+                _require_agreement(all(case.holds(case.parameter(n) - x, ZERO) for n, x in equal.items()))
                 case.values = equal
             return case, obligation.result(case)
 
+        return ((piece, case, result) for piece, (case, result) in space.sweep(work))
+
+    def sweep(
+        self,
+        obligation: Obligation,
+        most_patches: int | None = MAX_PIECES,
+        most_terms: int = MAX_EXPANDED_TERMS,
+    ) -> dict[str, Any]:
+        """If `most_patches` is None, the proof holds only the generic piece."""
         pieces, leaves = [], []
-        for piece, (case, result) in space.sweep(work):
-            if len(names) == 1:
+        for piece, case, result in self.cases(obligation, most_terms):
+            if len(obligation.parameters) == 1:
                 where = {"where": self._interval(piece, case)}
             else:
-                path = [normalised(translator.from_flint(p), signs) for p, signs in piece.constraints]
+                path = [normalised(case.translator.from_flint(p), signs) for p, signs in piece.constraints]
                 leaves.append(Leaf(len(leaves), path, case.learnt, []))
                 where = {"where": leaves[-1].where, "values": self._values(case)}
-            if len(leaves) > most_patches:
-                raise LimitError(
-                    f"the parameters split into more than {most_patches} cases; fix some with --at"
-                )
             pieces.append(where | {"result": result, "steps": case.written})
-        return {"pieces": pieces} | (
-            {"cover": Covering(translator).steps(leaves, 0, [], {})} if leaves else {}
-        )
+            if most_patches is None:
+                break
+            if len(leaves) > most_patches:
+                raise LimitError(f"the parameters split into more than {most_patches} cases; use --at")
+        if not leaves:
+            return {"pieces": pieces}
+        covering = Covering(case.translator, is_whole=most_patches is not None)
+        return {"pieces": pieces, "cover": covering.steps(leaves, 0, [], {})}
 
     def refutation(self, obligation: Obligation, witness: Mapping[str, Real]) -> dict[str, Any]:
         point, name = Point.of(list(witness.values())), self.tables.names[-1]
@@ -124,7 +156,7 @@ class Prover:
         def work() -> ProvingCase | None:
             if not (space.is_zero(vanishing) and space.holds((t - lo) * (hi - t), ">")):
                 return None
-            case = self._case(self.session, space, translator)
+            case = ProvingCase(self.session, space, translator)
             case.values = {
                 key: as_value(translator.from_flint(x)) for key, x in zip(witness, point.coordinates)
             }

@@ -78,11 +78,11 @@ class ProvingCase(Case):
         return "derive" if number is None else "reuse", number
 
     def _would_agree(self, answers: Answers) -> bool:
-        outer, self._used = self._used, {}
+        outer, self.used = self.used, {}
         try:
             return self.agrees(answers)
         finally:
-            self._used = outer
+            self.used = outer
 
     def _solution(self, purpose: str, equations: Sequence[Affine], width: int) -> tuple[str, Vector]:
         rows = [self._flint(equation, width) for equation in equations]
@@ -122,7 +122,9 @@ class ProvingCase(Case):
 
     def _directions(self, _: str, span: Sequence[Affine], width: int) -> tuple[str, Vector]:
         unseen = null_space((self._flint(vector, width) for vector in span), width, self.space)
-        return "directions", {n * width + i: x for n, direction in enumerate(unseen) for i, x in direction.items()}
+        return "directions", {
+            n * width + i: x for n, direction in enumerate(unseen) for i, x in direction.items()
+        }
 
 
 def _without_common_factor(equation: Vector) -> Vector:

@@ -30,8 +30,9 @@ def normalised(polynomial: Polynomial, signs: Signs) -> tuple[Polynomial, Signs]
 
 
 class Covering:
-    def __init__(self, translator: Translator) -> None:
-        self.translator, self.tables = translator, translator.tables
+    def __init__(self, translator: Translator, is_whole: bool) -> None:
+        """Unless `is_whole`, whatever no leaf holds is omitted."""
+        self.translator, self.tables, self.is_whole = translator, translator.tables, is_whole
 
     def steps(self, leaves: Sequence[Leaf], depth: int, defining: Conditions, facts: Facts) -> list[Any]:
         written, facts = [], dict(facts)
@@ -40,9 +41,10 @@ class Covering:
             others = [leaf for leaf in leaves if leaf.path[depth][1] != signs]
             leaves, depth = [leaf for leaf in leaves if leaf.path[depth][1] == signs], depth + 1
             known = facts.get(polynomial, ANY)
-            if others:
+            if others or not self.is_whole:
                 inside = [*defining, (polynomial, ANY - signs)]
-                proof = self.steps(others, depth, inside, facts | {polynomial: known - signs})
+                beyond = facts | {polynomial: known - signs}
+                proof = self.steps(others, depth, inside, beyond) if others else [{"rule": "omit"}]
                 written.append(self._case(polynomial, ANY - signs, proof))
                 defining = [*defining, (polynomial, signs)]
             else:

@@ -24,6 +24,7 @@ def simplex(
     point: Vector = {}
     slopes: list[Vector] = [{-1 - index: ONE} for index in range(width + 1)]
     rank, tight = {number: position for position, number in enumerate(order)}, set[int]()
+    is_linear = all(allowed == ZERO for _, allowed in constraints)
     while True:
         for number in (number for number in order if number not in tight):
             function, allowed = rows[number]
@@ -34,7 +35,8 @@ def simplex(
                 break
         else:
             return "point", {i: divide(x, point[width]) for i, x in point.items() if i != width}
-        side = ONE * space.sign(slack)
+        # Between equations no sign matters, and asking for one would split the parameters' ranges.
+        side = ONE if is_linear and allowed == ZERO else ONE * space.sign(slack)
         slope: Vector = {}
         for index, entry in function.items():
             add_multiple(slope, entry, slopes[index])
@@ -42,7 +44,7 @@ def simplex(
             if (
                 not space.is_zero(slope[chosen])
                 if chosen < 0
-                else rows[chosen][1] != ZERO and space.sign(slope[chosen]) == -side
+                else rows[chosen][1] != ZERO and not is_linear and space.sign(slope[chosen]) == -side
             ):
                 break
         else:

@@ -9,9 +9,11 @@ from typing import Any
 
 from flint import fmpq, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
 
+from greedify_core.errors import LimitError
+from greedify_core.limits import MAX_EXPANDED_TERMS
 from greedify_core.polynomial import BITS, MASK, Polynomial, Quotient
 from greedify_core.problem import Problem
-from greedify_properties.checker.reading import Factors, Tables, Value
+from greedify_properties.checker.reading import MAX_POWER, Factors, Tables, Value
 from greedify_symbolic import scalars
 from greedify_symbolic.algebraic import Algebraic, Real, minimal, real_roots
 from greedify_symbolic.feasibility.boxes import Side, atom
@@ -103,12 +105,18 @@ def from_flint(polynomial: Poly, variables: Sequence[int]) -> Polynomial:
 class Translator:
     """For polynomials in the given parameters, in that order."""
 
-    def __init__(self, tables: GrowingTables, names: Sequence[str]) -> None:
+    def __init__(
+        self, tables: GrowingTables, names: Sequence[str], most_terms: int = MAX_EXPANDED_TERMS
+    ) -> None:
+        self._most_terms = most_terms
         self.tables, self.variables = tables, [tables.numbers[name] for name in names]
         self._generators = Ring(tuple(names)).generators
 
     def from_flint(self, polynomial: Poly) -> Polynomial:
-        return from_flint(polynomial, self.variables)
+        translated = from_flint(polynomial, self.variables)
+        if len(translated.whole) > self._most_terms or translated.bound > MAX_POWER:
+            raise LimitError("its polynomials are too large for a certificate; fix some parameters with --at")
+        return translated
 
     def to_flint(self, polynomial: Polynomial) -> Poly:
         if (constant := polynomial.constant) is not None:
