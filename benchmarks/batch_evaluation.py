@@ -1,13 +1,12 @@
 """Values, weighting, return and θ* of 100,000 six-state problems, against JAX and QuantEcon."""
 
 import os
-import resource
 
 import jax
 import jax.numpy as jnp
+import measure
 import numpy as np
 from jax.scipy.linalg import cho_factor, cho_solve, lu_factor, lu_solve
-from measure import best_time
 from quantecon.markov import DiscreteDP
 
 from greedify.numeric import evaluate_batch
@@ -16,7 +15,7 @@ COUNT, STATES, WEIGHTS, DISCOUNT = 100_000, 6, 3, 0.9
 
 
 def problems():
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(measure.SEED)
     moves, start = rng.dirichlet(np.ones(STATES), (COUNT, STATES)), rng.dirichlet(np.ones(STATES), COUNT)
     return moves, rng.normal(size=(COUNT, STATES)), start, rng.normal(size=(COUNT, STATES, WEIGHTS))
 
@@ -55,20 +54,21 @@ def main():
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     jax.config.update("jax_enable_x64", True)
     arrays = problems()
-    ours, answer = best_time(lambda: with_greedify(*arrays), 7)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"greedify   {ours:7.3f} s   peak memory {peak:.0f} MB, with the peers imported")
+    ours, answer = measure.best_time(lambda: with_greedify(*arrays), 7)
+    ours = measure.Measured(ours, measure.peak_megabytes())
+    measure.table("Peer", "greedify, s", "Peer, s", "Target", "Ratio", "MB, with the peers imported")
     # JAX is not charged for compiling or for copying its input, nor QuantEcon for compiling.
     on_device = jax.block_until_ready([*map(jnp.asarray, arrays)])
     with_quantecon(*(array[:2] for array in arrays))
-    for name, work, repeats in (
-        ("JAX", lambda: jax.block_until_ready(with_jax(*on_device)), 7),
-        ("QuantEcon", lambda: with_quantecon(*arrays), 1),
+    for name, work, repeats, target in (
+        ("JAX", lambda: jax.block_until_ready(with_jax(*on_device)), 7, 2),
+        ("QuantEcon", lambda: with_quantecon(*arrays), 1, None),
     ):
-        seconds, theirs = best_time(work, repeats)
+        seconds, theirs = measure.best_time(work, repeats)
         for mine, other in zip(answer, theirs):
             np.testing.assert_allclose(mine, other, rtol=1e-7, atol=1e-9)
-        print(f"{name:10} {seconds:7.3f} s   {seconds / ours:.1f} times as long, same answers")
+        peer, wanted = measure.Measured(seconds, 0), f"{target}×" if target else ""
+        measure.row(name, ours, peer, wanted, measure.ratio(peer, ours, target), f"{ours.megabytes:.0f}")
 
 
 if __name__ == "__main__":

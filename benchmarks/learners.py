@@ -6,10 +6,9 @@ written for this one problem, whose moves are certain, and it keeps no curves. C
 
 import itertools
 import os
-import resource
-import time
 from functools import partial
 
+import measure
 import numpy as np
 
 import greedify
@@ -22,7 +21,6 @@ PROBLEM = "worst-case-dqn"
 STEPS_PER_EPISODE = 3
 CHUNK = 3_000
 """JAX draws the random numbers of this many steps at once."""
-REPEATS = 3
 
 
 def tables(model):
@@ -147,21 +145,12 @@ def time_jax(program, settings, generator, unroll):
 
     key = jax.random.key(settings.seed, impl=generator)
     compiled = jax.jit(run).lower(key).compile()
-    return best_time(lambda: np.asarray(compiled(key)))
+    return measure.best_time(lambda: np.asarray(compiled(key)))
 
 
 def time_greedify(model, settings):
     train(model, Settings.of(settings.algorithm, runs=1, episodes=1), jobs=1)
-    return best_time(lambda: train(model, settings, jobs=1).estimates[:, -1])
-
-
-def best_time(work):
-    seconds = []
-    for _ in range(REPEATS):
-        before = time.process_time()
-        result = work()
-        seconds.append(time.process_time() - before)
-    return min(seconds), result
+    return measure.best_time(lambda: train(model, settings, jobs=1).estimates[:, -1])
 
 
 def require_agreement(ours, theirs):
@@ -173,27 +162,24 @@ def require_agreement(ours, theirs):
 
 def main():
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    model, seed = Model.of(greedify.load(PROBLEM)), time.time_ns() % 10**6
+    model, seed = Model.of(greedify.load(PROBLEM)), measure.SEED
     cases = [
-        (Settings.of("q-learning", episodes=100_000, seed=seed), jax_q_learning),
-        (Settings.of("dqn", episodes=5_000, seed=seed), jax_dqn),
+        (Settings.of("q-learning", episodes=100_000, seed=seed), jax_q_learning, 2),
+        (Settings.of("dqn", episodes=5_000, seed=seed), jax_dqn, 3),
     ]
-    ours = [time_greedify(model, settings) for settings, _ in cases]
-    print(
-        f"seed {seed}; greedify's peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB"
-    )
-    for (settings, build), (seconds, values) in zip(cases, ours):
+    ours = [time_greedify(model, settings) for settings, *_ in cases]
+    peak = f"{measure.peak_megabytes():.0f}"
+    measure.table("Learner", "Million steps a second", "JAX", "JAX's best program", "Target", "Ratio", "MB")
+    for (settings, build, target), (seconds, values) in zip(cases, ours):
         millions, timings = STEPS_PER_EPISODE * settings.episodes * settings.runs / 1e6, {}
         for masked, generator, unroll in itertools.product((False, True), ("threefry2x32", "rbg"), (1, 3)):
             name = f"{'masks' if masked else 'gathers'}, {generator}, unroll {unroll}"
             timings[name], theirs = time_jax(build(model, settings, masked), settings, generator, unroll)
             require_agreement(values, theirs)
         best = min(timings, key=timings.get)
-        print(
-            f"{settings.algorithm}: {millions / seconds:.2f} million steps a second; "
-            f"JAX {millions / timings[best]:.2f} ({best}; slowest {millions / max(timings.values()):.2f}); "
-            f"ratio {timings[best] / seconds:.1f}"
-        )
+        rates = (measure.rounded(millions / time) for time in (seconds, timings[best]))
+        ratio = measure.ratio(measure.Measured(timings[best], 0), measure.Measured(seconds, 0), target)
+        measure.row(settings.algorithm, *rates, best, f"{target}×", ratio, peak)
 
 
 if __name__ == "__main__":

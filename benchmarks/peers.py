@@ -1,6 +1,6 @@
 """θ* by Storm and by SymPy's DomainMatrix.
 
-Each `prepare_` function builds the chain, which is not timed, and returns the work that is.
+`prepare_theta` builds the chain, which is not timed, and returns the work that is.
 """
 
 from fractions import Fraction
@@ -83,7 +83,9 @@ class Storm:
         model = models.SparseDtmc[kind](models.SparseModelComponents[kind](builder.build(), labels, earned))
         (query,) = stormpy.parse_properties('R=? [F "end"]')
         environment = environments.default(model)
-        environment.solver().set_linear_equation_solver_type(getattr(environments.EquationSolverType, self.solver))
+        environment.solver().set_linear_equation_solver_type(
+            getattr(environments.EquationSolverType, self.solver)
+        )
 
         def work():
             result = stormpy.model_checking(model, query, environment=environment)
@@ -91,11 +93,9 @@ class Storm:
 
         return work
 
-    def prepare_values(self):
-        return self.total_reward(self.forward, self.rewards)
-
     def prepare_theta(self):
-        values, visits = self.prepare_values(), self.total_reward(self.backward, self.start)
+        values = self.total_reward(self.forward, self.rewards)
+        visits = self.total_reward(self.backward, self.start)
         return lambda: cluster_means(self.problem, visits(), values(), self.function(self.number(0)))
 
     def at(self, functions, point):

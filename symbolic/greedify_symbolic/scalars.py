@@ -139,7 +139,7 @@ def over_common_bottom(scalars: Iterable[Scalar]) -> tuple[list[Poly], Poly]:
 
 
 def content(polynomial: Poly) -> fmpq:
-    """The positive constant by which a polynomial divides to have whole coefficients with no common factor."""
+    """The positive divisor that leaves a polynomial with whole coefficients and no common factor."""
     if not isinstance(polynomial, fmpq_poly):
         polynomial = fmpq_poly([polynomial] if isinstance(polynomial, fmpq) else polynomial.coeffs())
     return fmpq(polynomial.numer().content(), polynomial.denom())

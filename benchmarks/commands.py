@@ -1,0 +1,134 @@
+"""Each feature on a small input, a usual one and one ten times larger: as a whole command, and from Python.
+
+Both include reading and printing. Python's time leaves out imports, and includes `to_dict` and, for `derive`,
+the conversion of v, μ, J and θ* to SymPy.
+"""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import families
+import measure
+
+import greedify
+
+LIMIT = 30
+STATES = (5, 20, 200)
+HALF = {"p0": "1/2"}
+
+
+@dataclass(frozen=True)
+class Feature:
+    function: str
+    inputs: Callable[[Path, int], tuple[list, dict]]
+    """The arguments and the options at each of the three scales."""
+    sizes: str
+    label: str = ""
+
+
+def saved(folder, family, size, claims=(), place="policy"):
+    path = folder / f"{family}-{size}-{place}-{len(claims)}.yaml".replace(" ", "-")
+    if not path.exists():
+        families.make(family, size, 1, measure.SEED, place).replace(claims=[*claims]).save(path)
+    return path
+
+
+def on(family, **options):
+    return lambda folder, scale: ([saved(folder, family, STATES[scale])], options)
+
+
+def counted(option, counts, *arguments, **options):
+    return lambda folder, scale: ([*arguments], {option: counts[scale], **options})
+
+
+def claimed(folder, scale):
+    return saved(folder, "corridor", STATES[scale], [{"holds": "J <= 10**100 or J > 0"}])
+
+
+def certifying(folder, scale):
+    return [claimed(folder, scale)], {"certificate": folder / f"proof-{scale}.json"}
+
+
+def verifying(folder, scale):
+    return [claimed(folder, scale), folder / f"proof-{scale}.json"], {}
+
+
+def some_papers(folder, scale):
+    return [["contraction"], ["young-sutton"], []][scale], {}
+
+
+BY_STATES = ", ".join(map(str, STATES)) + " states"
+FEATURES = [
+    Feature("derive", on("loops"), f"{BY_STATES} with loops"),
+    Feature("derive", on("no loops"), f"{BY_STATES} without loops"),
+    Feature("check", on("loops"), f"{BY_STATES} with loops"),
+    Feature("check", on("corridor"), f"corridors of {BY_STATES}"),
+    Feature("check", certifying, f"corridors of {BY_STATES}", " --certificate"),
+    Feature("verify", verifying, "those certificates"),
+    Feature("trace", on("loops", at=HALF), f"{BY_STATES} with loops"),
+    Feature("trace", on("loops", at=HALF, algorithm="avi"), f"{BY_STATES} with loops", " --algorithm avi"),
+    Feature("gibbs", on("corridor", tau="1/2"), f"corridors of {BY_STATES}", " --tau 1/2"),
+    Feature("falsify", counted("examples", (20, 200, 2000), "proposition-1"), "20, 200, 2,000 examples"),
+    Feature("papers", some_papers, "one claim, one paper, both"),
+    Feature(
+        "learn",
+        counted("episodes", (2000, 20_000, 200_000), "worst-case", jobs=1),
+        "2,000, 20,000, 200,000 episodes",
+    ),
+    Feature("learn", on("loops", jobs=1, episodes=2000), f"{BY_STATES}, 2,000 episodes"),
+]
+
+
+def as_flags(options):
+    for name, value in options.items():
+        for text in [f"{key}={x}" for key, x in value.items()] if isinstance(value, dict) else [value]:
+            yield from (f"--{name}", text)
+
+
+def from_python(function, arguments, options):
+    """Whether it gave its whole answer."""
+    try:
+        result = getattr(greedify, function)(*arguments, **options)
+        repr(result), result.to_dict()
+        if function == "derive":
+            _ = result.values, result.weighting, result.expected_return, result.theta
+    except greedify.LimitError:
+        return False
+    return result.exit_code != 3
+
+
+def compare(feature, folder):
+    cells, peak = [], 0
+    for scale in range(3):
+        arguments, options = feature.inputs(folder, scale)
+        if not all(path.exists() for path in arguments if isinstance(path, Path)):
+            cells.append("")
+            continue
+        line = [feature.function, *arguments, *as_flags(options)]
+        whole = measure.command("-m", "greedify", *line, limit=LIMIT, repeats=2)
+        code = whole.result[0]
+        measure.require(not whole.finished or code in (0, 1, 3), f"exit code {code} from {line}")
+        cell = f"{whole}"
+        if whole.finished:
+            work = lambda: from_python(feature.function, arguments, options)  # noqa: B023, E731
+            inside = measure.isolated(lambda: work, LIMIT, repeats=2, enough=3 if scale < 2 else 1)  # noqa: B023
+            cell += f" / {inside}" + " †" * (code == 3)
+        cells.append(cell)
+        peak = max(peak, whole.megabytes)
+    measure.row(f"`{feature.function}{feature.label}`", feature.sizes, *cells, f"{peak:.0f}")
+
+
+def main():
+    sys.set_int_max_str_digits(0)
+    print("\nSeconds as a command / from Python. † marks exit code 3: some part was past a limit.")
+    measure.table("Command", "Inputs", "Small", "Usual", "Large", "MB")
+    with tempfile.TemporaryDirectory() as folder:
+        for feature in FEATURES:
+            compare(feature, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
