@@ -24,7 +24,7 @@ from greedify_symbolic.greedy import Choice
 from greedify_symbolic.iteration import Iteration, Step
 from greedify_symbolic.printing import Exact
 from greedify_symbolic.spaces.line import Stretch, merged
-from greedify_symbolic.study import Study
+from greedify_symbolic.study import Studies
 
 
 @dataclass(frozen=True)
@@ -175,19 +175,19 @@ class Survey:
     regions: tuple[Region, ...] | None = None
 
 
-def survey(study: Study, method: Method) -> Survey:
-    problem, names = study.problem, study.space.ring.names
+def survey(studies: Studies, method: Method) -> Survey:
+    problem, names = studies.problem, studies.problem.model_parameters
     if len(names) > 1:
         options = " ".join(f"--at {name}=VALUE" for name in names[1:4]) + " ..." * (len(names) > 4)
         raise LimitError(
             f"{len(names)} parameters are free outside the policy; leave at most one, with {options}"
         )
-    iteration = Iteration(study, method)
+    iteration = Iteration(studies.over(names), method)
     if not names:
         found = attractors(iteration)
         outcomes = Outcomes(*_algorithms(problem, found, Exact), [*found.pathologies], [*found.by_least_norm])
         return Survey(outcomes, Representable.of(found, Exact), found.steps)
-    stretches = merged(study.space.sweep(lambda: attractors(iteration)))
+    stretches = merged(iteration.space.sweep(lambda: attractors(iteration)))
     return Survey(regions=tuple(_region(problem, stretch) for stretch in stretches))
 
 

@@ -177,7 +177,7 @@ def check(
             return None
         return part
 
-    attractors = partial(survey, studies.over(fixed.model_parameters), method)
+    attractors = partial(survey, studies, method)
     surveyed = unless_skipped(attempt("attractors", attractors, deadline, 0.7)) or Survey()
     fates = partial(divergence, studies, method)
     stability = unless_skipped(attempt("divergence", fates, deadline, 0.5)) if is_in_question(fixed) else None

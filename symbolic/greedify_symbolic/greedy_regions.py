@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cache
+from math import prod
 
 from flint import fmpq
 
 from greedify_core.method import Method
+from greedify_symbolic import budget
 from greedify_symbolic.algebraic import sign
 from greedify_symbolic.fit import Fit, Outcome
 from greedify_symbolic.greedy import Choice, Greedy
@@ -20,6 +22,10 @@ from greedify_symbolic.study import Study
 
 _WORTH_SIMPLIFYING = 300
 """The most terms of a factor whose sign is looked into."""
+_WORTH_FACTORING = 3_000
+_WORTH_MULTIPLYING = 3_000
+_SECONDS_PER_TERM = 2e-5
+"""To factor a polynomial and print it."""
 _NO_CHOICE = Choice((), False)
 
 
@@ -64,35 +70,44 @@ class Conditions:
         """By state and action, each with whether it may rest on taking the least-norm fit."""
         assert fit.theta is not None
         greedy = Greedy(self._lookahead, fit.theta, self._space, fit.free)
-        return [
-            [(self._condition(greedy, state, a), any(greedy.slopes(state, a))) for a in range(len(moves))]
-            for state, moves in enumerate(self._lookahead.model.moves)
-        ]
+        with budget.task():
+            return [
+                [(self._condition(greedy, state, a), any(greedy.slopes(state, a))) for a in range(len(moves))]
+                for state, moves in enumerate(self._lookahead.model.moves)
+            ]
 
     def _condition(self, greedy: Greedy, state: int, action: int) -> Where:
-        relations = []
+        relations, names = [], self._space.ring.names
         for rival, relation in self._lookahead.rivals(state, action):
-            product = self._deciding_part(greedy.advantage(state, action, rival))
+            constant, powers = self._deciding_part(greedy.advantage(state, action, rival))
+            if prod(len(factor) ** exponent for factor, exponent in powers) > _WORTH_MULTIPLYING:
+                relations.append(Relation.of_product(constant, powers, relation, names))
+                continue
+            product = plain(prod((factor**exponent for factor, exponent in powers), start=constant))
             if self._never(product, SIGNS[relation]):
                 return Where(())
             if not self._never(product, ANY_SIGN - SIGNS[relation]):
-                relations.append(Relation.with_zero(product, relation, self._space.ring.names))
+                relations.append(Relation.with_zero(product, relation, names))
         return Where.all_of({str(relation): relation for relation in relations}.values())
 
-    def _deciding_part(self, advantage: Scalar) -> Poly:
-        """A polynomial of the same sign, without the factors whose sign is fixed."""
-        product = ONE
+    def _deciding_part(self, advantage: Scalar) -> tuple[fmpq, list[tuple[Poly, int]]]:
+        """A constant and powers whose product has the same sign, without the factors whose sign is fixed."""
+        constant, powers = ONE, []
         # A factor of the bottom is not 0 where the formula holds, so it may touch 0 elsewhere.
-        for polynomial, relations in zip(parts(advantage), (("<=", ">="), ("<", ">"))):
-            constant, found = factors(polynomial)
-            product = product * sign(constant)
+        for polynomial, (low, high) in zip(parts(advantage), (("<=", ">="), ("<", ">"))):
+            size = budget.length(polynomial)
+            budget.spend(size * _SECONDS_PER_TERM)
+            scale, found = factors(polynomial) if size <= _WORTH_FACTORING else (ONE, [(polynomial, 1)])
+            constant *= sign(scale)
             for factor, exponent in found:
-                if self._never(factor, SIGNS[relations[0]]):
+                exponent = exponent if low == "<=" else exponent % 2
+                if not exponent or self._never(factor, SIGNS[low]):
                     continue
-                if self._never(factor, SIGNS[relations[1]]):
-                    factor = -ONE
-                product = product * factor ** (exponent if relations[0] == "<=" else exponent % 2)
-        return plain(product)
+                if self._never(factor, SIGNS[high]):
+                    constant *= (-1) ** exponent
+                else:
+                    powers.append((factor, exponent))
+        return constant, powers
 
     def _never(self, polynomial: Poly, allowed: Signs) -> bool:
         if isinstance(polynomial, fmpq):

@@ -59,6 +59,13 @@ class Surd:
         return Surd(middle, root.compare(middle) * abs(fmpq(outside, 2 * a)), radicand)
 
 
+@dataclass(frozen=True)
+class Product:
+    """Polynomials with their exponents, too large to multiply out."""
+
+    powers: list[tuple[Poly, int]]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Exact:
     """A rational function of the named parameters, or a real algebraic number."""
@@ -86,6 +93,8 @@ class Exact:
     @cached_property
     def form(self) -> fmpq | Surd | Algebraic | tuple[fmpq, list[tuple[Poly, int]]]:
         """A number, or a constant and polynomials with their exponents, which are negative in a bottom."""
+        if isinstance(self.value, Product):
+            return ONE, self.value.powers
         value = minimal(plain(self.value))
         if isinstance(value, Algebraic):
             return Surd.of(value) if value.polynomial.degree() == 2 else value
@@ -102,6 +111,8 @@ class Exact:
 
     @property
     def _parts(self) -> tuple[Poly, ...]:
+        if isinstance(self.value, Product):
+            return tuple(factor for factor, _ in self.value.powers)
         return (ONE,) if isinstance(self.value, Surd | Algebraic) else parts(self.value)
 
     def __str__(self) -> str:
@@ -161,12 +172,15 @@ def _product(scalar: Scalar, factored: bool) -> tuple[fmpq, list[tuple[Poly, int
 
 
 def _split(polynomial: Poly, always: bool) -> tuple[fmpq, list[tuple[Poly, int]]]:
-    """Factors with whole coefficients and a positive lowest term, so that 1 − p is not shown as p − 1."""
     if isinstance(polynomial := plain(polynomial), fmpq) or always or len(polynomial) <= _WORTH_FACTORING:
         constant, found = factors(polynomial)
     else:
-        constant = content(polynomial)
-        found = [(polynomial / constant, 1)]
+        constant, found = ONE, [(polynomial, 1)]
+    return _tidied(constant, found)
+
+
+def _tidied(constant: fmpq, found: Iterable[tuple[Poly, int]]) -> tuple[fmpq, list[tuple[Poly, int]]]:
+    """Factors with whole coefficients and a positive lowest term, so that 1 − p is not shown as p − 1."""
     signed = []
     for factor, exponent in found:
         scale = content(factor) * sign(terms(factor)[-1][1])
@@ -224,6 +238,16 @@ class Relation:
             return Relation(Exact((polynomial - constant) / lead, names), relation, Exact(-constant / lead))
         primitive = polynomial / (content(polynomial) * sign(lead))
         return Relation(Exact(primitive, names, factored=True), relation, Exact(ZERO))
+
+    @staticmethod
+    def of_product(
+        constant: fmpq, powers: Iterable[tuple[Poly, int]], relation: str, names: tuple[str, ...]
+    ) -> Relation:
+        """As `with_zero`, for a polynomial that is given as a product and stays one."""
+        constant, tidy = _tidied(constant, powers)
+        return Relation(
+            Exact(Product(tidy), names), relation if constant > 0 else _FLIPPED[relation], Exact(ZERO)
+        )
 
     def __str__(self) -> str:
         return f"{self.left} {self.relation.replace('==', '=')} {self.right}"
