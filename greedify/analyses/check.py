@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from greedify.analyses.attractors import Api, Avi, Region, Representable, Survey, survey
 from greedify.analyses.conventions import about
-from greedify.analyses.derive import Derivation
+from greedify.analyses.derive import Derivation, default_policy_budget
 from greedify.analyses.divergence import Stability, divergence, is_in_question
 from greedify.analyses.parts import Skipped, attempt
 from greedify.analyses.result import DONE, REFUTED, UNDECIDED, ProblemSource, Result, problem_at
@@ -196,10 +195,8 @@ def check(
 
 def _derived(studies: Studies, method: Method, deadline: Deadline) -> Derivation | Skipped:
     problem = studies.problem
-    # Nobody asked about the default policy, so its closed forms must not hold up the rest.
-    is_default = len(problem.ranges) > len(problem.declared_ranges)
     try:
-        with budget.limited(budget.BRIEF) if is_default else nullcontext():
+        with default_policy_budget(problem, budget.BRIEF):
             derivation = Derivation(studies.over(problem.used_parameters), method, deadline, _MOST_CASES)
             _ = derivation.skipped
     except LimitError as error:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -30,6 +31,7 @@ from greedify.report.blocks import Block
 from greedify_core.deadline import Deadline
 from greedify_core.method import Method
 from greedify_core.problem import Problem
+from greedify_symbolic import budget
 from greedify_symbolic.closed_forms import MAX_CASES, Exceptional, Forms, exceptions, forms, generic_piece
 from greedify_symbolic.fit import Fit
 from greedify_symbolic.greedy_regions import Conditions
@@ -209,7 +211,7 @@ class Derivation(ClosedForms, Result):
 
     @property
     def domain(self) -> dict[str, Any]:
-        """Where, within the parameters' ranges, each of values, weighting, expected_return and theta holds."""
+        """Where in the parameters' ranges each of values, weighting, expected_return and theta holds."""
         return {name: where.to_sympy() for name, where in self.exact_domain.items()}
 
     @property
@@ -273,5 +275,11 @@ def derive(
     fixed = problem_at(problem, at)
     derivation = Derivation(Study(fixed, fixed.used_parameters), method, deadline)
     # Errors and time limits apply now, not at some later use.
-    _ = derivation.outcome if timeout is None else derivation.skipped
+    with default_policy_budget(fixed, 3 * budget.BRIEF):
+        _ = derivation.outcome if timeout is None else derivation.skipped
     return derivation
+
+
+def default_policy_budget(problem: Problem, seconds: float) -> AbstractContextManager[None]:
+    """A user who gave no policy should soon hear that its closed forms are too large."""
+    return budget.limited(seconds) if len(problem.ranges) > len(problem.declared_ranges) else nullcontext()

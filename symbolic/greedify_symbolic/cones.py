@@ -15,7 +15,17 @@ from operator import and_
 
 from flint import fmpq, fmpq_poly
 
-from greedify_symbolic.scalars import ZERO, Poly, Scalar, Vector, content, divide, gcd, over_common_bottom, plain
+from greedify_symbolic.scalars import (
+    ZERO,
+    Poly,
+    Scalar,
+    Vector,
+    content,
+    divide,
+    gcd,
+    over_common_bottom,
+    plain,
+)
 from greedify_symbolic.spaces.base import Space
 
 
@@ -54,7 +64,9 @@ class Cone:
         bit = 1 << self.cuts
         rays = [(ray, on if side else on | bit) for (ray, on), side in zip(self.rays, sides) if side >= 0]
         for i, j, shared in self._crossed_edges(sides):
-            rays.append((_combined(heights[i], self.rays[j][0], heights[j], self.rays[i][0], space), shared | bit))
+            rays.append(
+                (_combined(heights[i], self.rays[j][0], heights[j], self.rays[i][0], space), shared | bit)
+            )
         open_cuts = self.strict | bit * strict
         if reduce(and_, [on for _, on in rays], open_cuts):
             return None
