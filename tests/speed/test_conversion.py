@@ -1,0 +1,30 @@
+"""The quick route to SymPy gives the very objects that SymPy's own arithmetic does."""
+
+from math import prod
+
+import sympy
+from flint import fmpq
+from hypothesis import given
+from hypothesis import strategies as st
+
+from greedify_symbolic.printing import Exact
+from greedify_symbolic.scalars import ZERO, Ring
+
+COEFFICIENTS = st.tuples(st.sampled_from([-1, 1, 1, 2, -7, 10**30]), st.sampled_from([1, 1, 2, 3]))
+
+
+@given(st.data())
+def test_polynomials_are_in_canonical_form(data):
+    names = tuple(data.draw(st.permutations(["rho", "p10", "p2", "E"])))[: data.draw(st.integers(1, 4))]
+    exponents = st.tuples(*[st.sampled_from([0, 1, 2, 11])] * len(names))
+    terms = data.draw(st.dictionaries(exponents, COEFFICIENTS, max_size=12))
+
+    def built(generators, number, zero):
+        monomials = (prod(map(pow, generators, powers), start=number(*c)) for powers, c in terms.items())
+        return sum(monomials, zero)
+
+    expected = built([*map(sympy.Symbol, names)], sympy.Rational, sympy.S.Zero)
+    found = Exact(built(Ring(names).generators, fmpq, ZERO), names).to_sympy()
+    assert found == expected
+    assert hash(found) == hash(expected)
+    assert found - expected == 0
