@@ -12,7 +12,7 @@ from greedify_core.deadline import Deadline
 from greedify_core.errors import LimitError
 from greedify_core.method import Method
 from greedify_core.problem import Problem
-from greedify_symbolic.study import Study
+from greedify_symbolic.study import Studies
 
 USUAL_SECONDS = 30
 _COUNTS = (9, 27, 81, 243)
@@ -31,7 +31,7 @@ def slices(
         found: dict[Fraction, tuple[Region, ...]] = {}
         for value in values:
             progress.report(f"values of {up}", len(known) + len(found))
-            found[value] = survey(Study(problem.at({up: value}), [across]), method).regions or ()
+            found[value] = survey(Studies(problem.at({up: value})), method).regions or ()
         return found
 
     for count in _COUNTS:

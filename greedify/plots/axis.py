@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from greedify.plots.legend import Fill
 from greedify.plots.style import GREY, clipped, label
 from greedify.report.letters import lettered
-from greedify_core.errors import InputError
+from greedify_core.errors import InputError, LimitError
 from greedify_core.ranges import Range
 from greedify_symbolic.algebraic import real_roots
 from greedify_symbolic.printing import Exact
@@ -54,6 +54,12 @@ class Window:
     lo: Fraction
     hi: Fraction
 
+    def __post_init__(self) -> None:
+        if math.isnan(drawable(self.lo) + drawable(self.hi)):
+            raise LimitError(
+                f"a picture is limited to ranges within ±{_LARGEST:g}; narrow that of {self.name}"
+            )
+
     @staticmethod
     def around(name: str, bounds: Range, marks: Iterable[Exact] = ()) -> Window:
         """All of a bounded range. Of another, enough to hold every mark with a margin."""
@@ -77,9 +83,10 @@ class Window:
         return [rational(self.lo + (self.hi - self.lo) * k / (count - 1)) for k in range(count)]
 
     def ends(self, interval: Interval) -> tuple[float, float]:
-        lo = self.lo if interval.lo is None else Exact(interval.lo)
-        hi = self.hi if interval.hi is None else Exact(interval.hi)
-        return drawable(lo), drawable(hi)
+        """Cut to the window."""
+        lo, hi = rational(self.lo), rational(self.hi)
+        ends = lo if interval.lo is None else interval.lo, hi if interval.hi is None else interval.hi
+        return float(min(max(ends[0], lo), hi)), float(min(max(ends[1], lo), hi))
 
     def within(self, interval: Interval) -> Window:
         return Window(self.name, *map(Fraction, self.ends(interval)))

@@ -55,7 +55,9 @@ def draw(check: Check, file: PictureFile, timeout: float | None) -> Picture:
 
 def _draw_regions(check: Check, regions: Sequence[Region], file: PictureFile) -> Picture:
     name, bounds = regions[0].interval.name, regions[0].interval.whole
-    window = Window.around(name, bounds, boundaries(region.interval for region in regions))
+    window = Window.around(
+        name, bounds, boundaries(span.interval for x in regions for span, _ in x.representable)
+    )
     stretches = {
         pathology: [
             x.interval for x in merged((r.interval, None) for r in regions if pathology in r.pathologies)

@@ -22,8 +22,10 @@ def expression(value: Any) -> str:
 class _Printer(LatexPrinter):
     def _print_Symbol(self, symbol: Any, style: str = "plain") -> str:
         """SymPy's own would set `step` as a product, and `pdot` or `renorm` with accents and bars."""
-        parts = re.fullmatch(r"([^\W\d_]+)(?:_([^\W_]+)|(\d+))", symbol.name)
-        return f"{_word(parts[1])}_{{{_word(parts[2] or parts[3])}}}" if parts else _word(symbol.name)
+        parts = re.fullmatch(r"([^\W\d_]+)(\d+|(?:_[^\W_]+)+)", symbol.name)
+        if parts is None:
+            return _word(symbol.name)
+        return f"{_word(parts[1])}_{{{','.join(map(_word, parts[2].lstrip('_').split('_')))}}}"
 
     def _print_Rational(self, number: Any) -> str:
         # Decimal prints whole numbers of any length, where str refuses those past 4,300 digits.
