@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -15,30 +15,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from greedify.analyses.result import ProblemSource, Result, problem_at
-from greedify.report.blocks import Block, Cell, Heading, Line, Marked, Math, Span, Table
+from greedify.report.blocks import Block
+from greedify.report.learn import learning_report
 from greedify_core.deadline import Deadline
 from greedify_core.errors import InputError, quoted, suggestion
 from greedify_core.files import write_file
 from greedify_core.formula import to_text
 from greedify_core.problem import Problem
 from greedify_numeric.learners.settings import Settings
-from greedify_numeric.learners.training import Runs, train
+from greedify_numeric.learners.training import Runs, mean_and_error, train
 from greedify_numeric.model import Array, Model
 from greedify_properties import prediction as exact
-from greedify_properties.prediction.attractors import (
-    Attractor,
-    PredictedPolicy,
-    Prediction,
-    Value,
-    real_choices,
-)
+from greedify_properties.prediction.attractors import Attractor, Prediction, real_choices
 from greedify_properties.prediction.outcomes import DIVERGED, SETTLED, UNSETTLED, outcomes
 
 if TYPE_CHECKING:
     from greedify.plots.style import Picture, PictureFile
 
-_LONGEST_EXACT = 40
-_STATES_SHOWN = 4
 _ATTRACTORS_SHOWN = 12
 
 
@@ -106,6 +99,10 @@ class Learning(Result):
         return self.model.problem
 
     @property
+    def title(self) -> str:
+        return ": ".join(filter(None, [self.problem.name, self.settings.algorithm]))
+
+    @property
     def final_returns(self) -> list[float | None]:
         """Each run's expected return under its last policy. None if that is improper or the run diverged."""
         return _listed(self.runs.final_returns)
@@ -153,77 +150,7 @@ class Learning(Result):
         return "settled elsewhere" if elsewhere else outcome
 
     def report(self) -> list[Block]:
-        settings, prediction = self.settings, self.prediction
-        given = {
-            name: getattr(settings, name) for name in ("step", "epsilon", "hidden", "batch", "replay", "l2")
-        }
-        options = ", ".join(f"{name} {value}" for name, value in given.items() if value is not None)
-        size = f"{_count(settings.runs, 'run')} of {_count(settings.episodes, 'episode')}"
-        title = f"{self.problem.name}: {settings.algorithm}" if self.problem.name else settings.algorithm
-        basis = f"Skipped: {prediction.skipped}." if prediction.skipped else f"From {prediction.basis}."
-        remarks = [basis, *prediction.notes]
-        if not (prediction.skipped or prediction.complete):
-            remarks.append("The search for attractors was not exhaustive, so there may be others.")
-        elif not (prediction.skipped or prediction.attractors):
-            remarks.append("It has no attractor.")
-        return [
-            Heading(title, top=True),
-            *map(Line, self.problem.notes),
-            Line(f"{size}; {options}; seed {settings.seed}"),
-            Heading("Prediction"),
-            *map(Line, remarks),
-            Heading(f"Where the runs were in their last {_count(settings.late_episodes, 'episode')}"),
-            Table(
-                ["outcome", "predicted policy", "predicted return", "runs", "their final return"],
-                [row for outcome in self.shown_outcomes() for row in self._rows(outcome)],
-            ),
-            Heading("Experiment"),
-            *map(Line, self._findings()),
-        ]
-
-    def _rows(self, outcome: int | str) -> Iterator[list[Cell]]:
-        """One for each policy of a cycle."""
-        returns = self.runs.final_returns[[other == outcome for other in self.outcomes]]
-        mean = mean_and_error(returns)[0]
-        first: list[Cell] = [
-            self.outcome_name(outcome),
-            str(len(returns)),
-            "" if np.isnan(mean) else f"{mean:.4g}",
-        ]
-        if isinstance(outcome, str):
-            yield [first[0], "", "", *first[1:]]
-            return
-        for position, policy in enumerate(self.prediction.attractors[outcome].policies):
-            name, *experiment = ["", "", ""] if position else first
-            value = policy.expected_return
-            yield [name, _policy_spans(policy), _spans(value) if value else "improper", *experiment]
-
-    def _findings(self) -> Iterator[Cell]:
-        runs, settings = self.runs, self.settings
-        mean, error = mean_and_error(runs.final_returns)
-        if not np.isnan(mean):
-            kind = "last greedy policy" if settings.epsilon is not None else "last policy"
-            spread = "" if np.isnan(error) else f" (standard error {error:.2g})"
-            yield f"Mean return of the {kind}: {mean:.4g}{spread}."
-        if improper := (np.isnan(runs.final_returns) & ~runs.diverged).sum():
-            yield Marked(
-                f"The last policy is improper in {_count(improper, 'run')}, and has no return.", "warning"
-            )
-        if runs.diverged.any():
-            when, count = runs.episodes[runs.diverged].min(), _count(runs.diverged.sum(), "run")
-            text = f"The weights diverged in {count}, the first by episode {when:,}."
-            yield Marked(text, "warning")
-        switches = runs.late_switches[~runs.diverged]
-        if settings.epsilon is not None and switches.any():
-            every = settings.late_episodes / switches.mean()
-            state = self.problem.states[self.watched]
-            pace = f"every {every:,.1f} episodes" if every >= 1 else f"{1 / every:,.1f} times an episode"
-            yield f"Late on, the greedy action in {state} changed {pace}, on average."
-        yield (
-            f"{_count(runs.steps.sum(), 'step')} in all. "
-            f"{runs.cut.sum():,} of {_count(runs.episodes.sum(), 'episode')} "
-            f"cut short at {_count(settings.max_steps, 'step')}."
-        )
+        return learning_report(self)
 
     def to_dict(self) -> dict[str, Any]:
         runs, prediction, shares = self.runs, self.prediction, self.shares
@@ -244,7 +171,9 @@ class Learning(Result):
                 "complete": prediction.complete,
                 "skipped": prediction.skipped,
                 "notes": [*prediction.notes],
-                "attractors": [_attractor_dict(a, shares[i]) for i, a in enumerate(prediction.attractors)],
+                "attractors": [
+                    _attractor_dict(self.problem, a, shares[i]) for i, a in enumerate(prediction.attractors)
+                ],
             },
             "curve": {
                 "episodes": runs.checkpoints.tolist(),
@@ -273,41 +202,11 @@ class Learning(Result):
         return draw(self, file)
 
 
-def mean_and_error(by_run: Array) -> tuple[Array, Array]:
-    """The mean over runs and its standard error, leaving out NaN. Either is NaN where runs are too few."""
-    count = (~np.isnan(by_run)).sum(axis=0)
-    with np.errstate(all="ignore"):
-        mean = np.nansum(by_run, axis=0) / count
-        return mean, np.sqrt(np.nansum((by_run - mean) ** 2, axis=0) / (count * (count - 1)))
-
-
 def _listed(values: Array) -> list[float | None]:
     return [float(value) if np.isfinite(value) else None for value in values]
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * int(number != 1)}"
-
-
-def _spans(value: Value) -> list[Span]:
-    text = str(value.exact)
-    if not value.exact.is_number or len(text) > _LONGEST_EXACT:
-        return [f"about {value.approximate:.4g}"]
-    return [Math.of(value.exact), *([] if text.lstrip("-").isdigit() else [f" ({value.approximate:.4g})"])]
-
-
-def _policy_spans(policy: PredictedPolicy) -> list[Span]:
-    spans: list[Span] = []
-    for state, chances in list(policy.chances.items())[:_STATES_SHOWN]:
-        spans.append(f"{'; ' * bool(spans)}{state}: ")
-        if len(chances) == 1:
-            spans += chances
-        for position, (action, chance) in enumerate(list(chances.items())[1:]):
-            spans += [f"{', ' * bool(position)}{action} with chance ", *_spans(chance)]
-    return [*spans, "; ..." * (len(policy.chances) > _STATES_SHOWN)] if spans else ["any"]
-
-
-def _attractor_dict(attractor: Attractor, share: float) -> dict[str, Any]:
+def _attractor_dict(problem: Problem, attractor: Attractor, share: float) -> dict[str, Any]:
     policies = [
         {
             "policy": {s: {a: str(p.exact) for a, p in row.items()} for s, row in policy.chances.items()},
@@ -315,4 +214,5 @@ def _attractor_dict(attractor: Attractor, share: float) -> dict[str, Any]:
         }
         for policy in attractor.policies
     ]
-    return {"kind": attractor.kind, "policies": policies, "share": share}
+    ties = [problem.states[state] for state in attractor.ties]
+    return {"kind": attractor.kind, "policies": policies, "ties": ties, "share": share}

@@ -14,13 +14,13 @@ from greedify_numeric.model import Array
 
 _MOST_RUNS = 30
 _MOST_ACTIONS = len(COLOURS)
-_PREDICTED = COLOURS[5]
+_PREDICTED = COLOURS[3]
 
 
 def draw(result: Learning, file: PictureFile) -> Picture:
     with picture(file, 12, 3.9) as figure:
         returns, estimates, shares = figure.subplots(1, 3, width_ratios=[5, 5, 2.5])
-        figure.suptitle(label(": ".join(filter(None, [result.problem.name, result.settings.algorithm]))))
+        figure.suptitle(label(result.title))
         draw_runs(returns, result, result.runs.returns, GREY)
         draw_mean_return(returns, result)
         draw_prediction(returns, result)

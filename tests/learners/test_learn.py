@@ -122,9 +122,28 @@ def test_an_improper_last_policy_has_no_return(cli):
 def test_json_holds_exact_predictions_as_text(cli):
     data = cli("learn", "oscillating", "--algorithm", "ac-td", "--runs", 2, "--timeout", 300, "--json").json
     policy = {"A": {"left": "sqrt(2)/2", "right": "1 - sqrt(2)/2"}}
-    expected = {"kind": "mixed policy", "policies": [{"policy": policy, "return": "2 - sqrt(2)"}], "share": 1}
+    policies = [{"policy": policy, "return": "2 - sqrt(2)"}]
+    expected = {"kind": "mixed policy", "policies": policies, "ties": [], "share": 1}
     assert data["prediction"]["attractors"] == [expected]
     assert data["final_returns"] == pytest.approx([2 * run["A"]["right"] for run in data["final_policies"]])
+
+
+def test_a_fixed_point_that_rests_on_a_tie_says_so():
+    # Both actions lead to one shared weight at no cost, so their values are equal under every policy.
+    result = greedify.learn("chattering", "sarsa", runs=2, episodes=100, timeout=300)
+    assert [attractor["ties"] for attractor in result.to_dict()["prediction"]["attractors"]] == [["start"]]
+    assert "actions tie in start" in repr(result)
+
+
+def test_the_table_names_the_state_in_which_attractors_differ():
+    states = {
+        f"hall{n}": {"on": {"to": f"hall{n + 1}"}, "quit": {"to": "end", "reward": -9}} for n in range(5)
+    }
+    states["hall4"]["on"]["to"] = "A"
+    problem = greedify.load("multiple")
+    problem = problem.replace(states=states | problem.to_dict()["states"], start="hall0", claims=None)
+    text = " ".join(repr(greedify.learn(problem, "ac-mc", runs=1, episodes=1, timeout=300)).split())
+    assert "A: left" in text and "A: right" in text
 
 
 def test_names_stay_text_in_every_output(cli, tmp_path):

@@ -69,6 +69,14 @@ class Runs:
     """How many episodes were cut short."""
 
 
+def mean_and_error(by_run: Array) -> tuple[Array, Array]:
+    """The mean over runs and its standard error, leaving out NaN. Either is NaN where runs are too few."""
+    count = (~np.isnan(by_run)).sum(axis=0)
+    with np.errstate(all="ignore"):
+        mean = np.nansum(by_run, axis=0) / count
+        return mean, np.sqrt(np.nansum((by_run - mean) ** 2, axis=0) / (count * (count - 1)))
+
+
 class _Run(NamedTuple):
     number: int
     agent: Any

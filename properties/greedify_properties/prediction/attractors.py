@@ -51,6 +51,12 @@ class Attractor:
     habits: tuple[Habit, ...]
     """How to know a run that is here."""
 
+    @property
+    def ties(self) -> list[int]:
+        """The states in which a fixed point's action is only the first of several that are as good."""
+        several = sorted(habit.state for habit in self.habits if len(habit.actions) > 1)
+        return several if self.kind == "fixed point" else []
+
 
 @dataclass(frozen=True)
 class Prediction:
