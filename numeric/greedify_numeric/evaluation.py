@@ -12,7 +12,7 @@ import numpy as np
 
 from greedify_core.errors import InputError
 from greedify_numeric.chains import cesaro_limit, fundamental, reach
-from greedify_numeric.model import Array, Model, ModelSource
+from greedify_numeric.model import Array, Model, ModelSource, to_share
 from greedify_numeric.projection import Fit, projected_solution
 
 
@@ -27,6 +27,8 @@ class Evaluation:
         policy = model.policy if policy is None else np.asarray(policy)
         if policy.shape[-1:] != model.owner.shape:
             raise InputError(f"a policy has one probability for each of the {len(model.owner)} actions")
+        if policy.dtype.kind != "f":
+            policy = policy.astype(float)
         taken = policy.reshape(-1, len(model.owner)) > 0
         if (taken != taken[0]).any():
             raise InputError("the policies of one batch must give probability 0 to the same actions")
@@ -129,7 +131,7 @@ class Evaluation:
         """
         if td is None or td == 1:
             return self.values, np.zeros(averaged_features.shape[-2:])
-        discount = self.model.discount
+        td, discount = to_share(td, "td"), self.model.discount
         traces = self.resolvent(discount * td)
         constant = np.where(self.has_value, (traces @ self.rewards[..., None])[..., 0], np.nan)
         return constant, discount * (1 - td) * traces @ (self.moves @ averaged_features)
@@ -143,7 +145,7 @@ class Evaluation:
     def fit_action_values(self, td: float | None = None) -> Fit:
         """w*: the least-squares fit of Φw to q under μ(s)π(a | s), or the SARSA(λ) fixed point."""
         model, features = self.model, self.model.action_features
-        averaged = self.average(features)
+        td, averaged = None if td is None else to_share(td, "td"), self.average(features)
         constant, slope = self.lambda_return(td, averaged)
         design = features
         if td is not None:

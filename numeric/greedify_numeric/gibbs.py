@@ -7,17 +7,16 @@ m·n orbits at once. An orbit that meets an improper policy, or an equation with
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, islice
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from greedify_core.errors import InputError, quoted, suggestion
 from greedify_numeric.evaluation import Evaluation, look_ahead
 from greedify_numeric.greedy import first_marked, greedy
-from greedify_numeric.model import Array, Model
+from greedify_numeric.model import Array, Model, ModelSource, to_share
 from greedify_numeric.projection import Fit, least_squares
 
 CRITICS = ("advantage", "q", "lookahead")
@@ -99,19 +98,17 @@ def _mass_and_score(evaluation: Evaluation, features: Array | None) -> tuple[Arr
     return evaluation.discounted_visits[..., model.owner] * evaluation.policy, score
 
 
-@dataclass(frozen=True)
 class Critic:
-    """How weights make a policy, and how a policy is evaluated into weights."""
+    """How weights make a policy, and how a policy is evaluated into weights.
 
-    model: Model
-    name: str = "advantage"
-    td: float | None = None
-    epsilon: float = 0.0
-    """Exploration that is added to the policy being evaluated."""
+    `epsilon` is exploration that is added to the policy being evaluated.
+    """
 
-    def __post_init__(self) -> None:
-        if self.name not in CRITICS:
-            raise InputError(f"unknown critic {quoted(self.name)}; {suggestion(str(self.name), CRITICS)}")
+    def __init__(self, model: ModelSource, name: str = "advantage", td: Any = None, epsilon: Any = 0) -> None:
+        if name not in CRITICS:
+            raise InputError(f"unknown critic {quoted(name)}; {suggestion(str(name), CRITICS)}")
+        self.model, self.name = Model.of(model), name
+        self.td, self.epsilon = None if td is None else to_share(td, "td"), to_share(epsilon, "epsilon")
 
     @property
     def size(self) -> int:

@@ -154,7 +154,8 @@ def approximate_value_iteration(
     return approximator.run("undecided", start, fits)
 
 
-def deterministic_policies(model: Model) -> Iterator[Array]:
+def deterministic_policies(model: ModelSource) -> Iterator[Array]:
+    model = Model.of(model)
     counts = np.diff(model.first).tolist()
     if prod(counts) > MAX_POLICIES:
         raise LimitError(f"trying every policy is limited to {MAX_POLICIES:,} of them; use greedify.check")

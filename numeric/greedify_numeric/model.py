@@ -15,6 +15,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from greedify_core.conversion import to_fraction
 from greedify_core.errors import InputError, LimitError
 from greedify_core.formula import Formula, Number, parameters_in
 from greedify_core.loading import load
@@ -128,6 +129,14 @@ def to_float(number: Number) -> float:
     if number and not 1e-150 < abs(value) < 1e150:
         raise LimitError("floating point is limited to numbers between 1e-150 and 1e150; rescale the problem")
     return value
+
+
+def to_share(value: Any, what: str) -> float:
+    """An option such as λ, from a float or from any exact number."""
+    share = value if isinstance(value, float) else float(to_fraction(value, what))
+    if not 0 <= share <= 1:
+        raise InputError(f"{what} must be between 0 and 1, not {value}")
+    return share
 
 
 def _require_fixed(names: Sequence[str], who: str) -> None:

@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -83,3 +85,19 @@ def test_an_improper_greedy_policy_spoils_only_its_own_orbit():
 def test_bad_settings_are_refused(kappa, tau, message):
     with pytest.raises(InputError, match=message):
         next(optimistic_policy_iteration(Critic(FORK), np.zeros(2), kappa, tau))
+
+
+def test_a_critic_takes_a_problem_and_exact_numbers():
+    policy = np.array([Fraction(1, 2)] * 4)
+    assert Critic("hidden-fork", "q", "1/2").fit(policy).weights == approx(
+        Critic(FORK, "q", 0.5).evaluate(FORK.uniform)
+    )
+    # At p = 1/2, left is worth 5/8 in s1 and 1/4 in s2, which has half the weight; right is worth 0 and 1.
+    assert Critic(load("hidden-fork"), "q").fit(policy).weights == approx([1 / 2, 1 / 3])
+
+
+@pytest.mark.parametrize("td", [2, -0.5, float("nan")])
+def test_lambda_is_between_0_and_1(td):
+    for call in (lambda: Critic(FORK, td=td), lambda: Evaluation(FORK, FORK.uniform).fit_values(td)):
+        with pytest.raises(InputError, match="td must be between"):
+            call()
