@@ -29,7 +29,7 @@ class Example:
     values: Mapping[str, Fraction]
     """Of the unknowns."""
     settled: bool
-    """Whether it is proved that they are the smallest whole numbers, or else that no whole numbers will do."""
+    """Whether it is proved that they are the smallest whole numbers, or that no whole numbers will do."""
     survey: Survey
     """The attractors that `check` found."""
 
@@ -97,7 +97,7 @@ def _checked(problem: Problem, goal: Goal, deadline: Deadline) -> Survey:
 
 @dataclass(frozen=True, repr=False)
 class RewardRegion:
-    """Within the ranges, the pathology holds exactly where `equations` and `cases` do, and `ties` does not."""
+    """Within the ranges, it is exactly where `equations` and `cases` hold, and `ties` does not."""
 
     ranges: Mapping[str, Range]
     actions: Mapping[str, tuple[str, str]]

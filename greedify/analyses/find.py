@@ -171,7 +171,8 @@ def find(
     if problem is not None:
         if shape or count is not None:
             raise InputError(
-                "a PROBLEM has its own structure and discount; leave out the options that shape a search, or the PROBLEM"
+                "a PROBLEM has its own structure and discount; "
+                "leave out the PROBLEM, or the options that shape a search"
             )
         return _rewards(problem_at(problem, at), goal, deadline)
     if at or method.critic != "v" or method.epsilon:

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING
 
 from greedify.analyses.examples import Example, RewardRegion
 from greedify.report.attractors import survey_blocks
-from greedify.report.blocks import Block, Cell, Heading, Line, Marked, Span, Table, separated
+from greedify.report.blocks import Block, Cell, Heading, Line, Marked, Math, Table, separated
 from greedify.report.exact import FULL, in_range, parameter
 from greedify.report.framing import closing, counted
 from greedify_core.formula import to_text
 from greedify_properties.search.conditions import Demands
 from greedify_properties.search.structures import Family
-from greedify_symbolic.printing import Where
+from greedify_symbolic.printing import Relation, Where
 
 if TYPE_CHECKING:
     from greedify.analyses.find import Rewards, Search
 
 _DEMANDS = {"unique": "is unique", "exact": "is exact", "no_ties": "leaves no tie"}
 _WAIVERS = {"unique": "--non-unique", "exact": "--inexact", "no_ties": "--ties"}
-_MOST_CASES = 8
+_MOST_CASES = 4
 
 
 def rewards_report(found: Rewards) -> list[Block]:
@@ -43,7 +43,7 @@ def rewards_report(found: Rewards) -> list[Block]:
 def search_report(found: Search) -> list[Block]:
     blocks: list[Block] = []
     for example in found.examples:
-        blocks += _example_blocks(example, example.problem.name)
+        blocks += _example_blocks(example, "Found")
     td = found.goal.method.td
     fit = "Monte Carlo" if td is None else f"TD({to_text(td)})"
     blocks += [Heading(f"Class searched for {found.goal.pathology}"), *map(Line, _class_lines(found.family))]
@@ -59,26 +59,21 @@ def search_report(found: Search) -> list[Block]:
         )
     if rows:
         blocks.append(Table(["states", "actions", "structures", "found", ""], rows))
-    return [*blocks, Line(_conclusion(found))]
+    return [*blocks, *map(Line, _conclusions(found))]
 
 
-def _conclusion(found: Search) -> list[Span]:
-    spans: list[Span] = []
+def _conclusions(found: Search) -> Iterator[Cell]:
+    proved = Marked("proved", "good")
     if found.smallest:
-        spans += [
-            Marked("proved", "good"),
-            ": nothing in this class with fewer states, or as many states and ",
-        ]
-        spans.append("fewer actions, has it. ")
-    elif found.examples:
-        spans.append(f"Problems with under {found.family.min_states} states were not searched. ")
+        yield [proved, ": nothing in this class with fewer states, or as many and fewer actions, has it."]
+    if found.verdict == "none":
+        yield [proved, ": no problem in this class has it."]
     if found.stopped:
         resume = found.searched[-1].states if found.searched else found.family.min_states
-        spans += [Marked("The search stopped early", "warning"), f": {found.stopped}."]
-        return [*spans, f" To go on, give --min-states {resume}."]
-    if not found.examples:
-        return [Marked("proved", "good"), ": no problem in this class has it."]
-    return spans
+        yield [
+            Marked("Stopped early", "warning"),
+            f": {found.stopped}. To go on, give --min-states {resume}.",
+        ]
 
 
 def _class_lines(family: Family) -> Iterator[str]:
@@ -93,7 +88,8 @@ def _class_lines(family: Family) -> Iterator[str]:
         approximator = (
             f"at most {counted(family.weights, 'weight')}, with whole features from -{largest} to {largest}"
         )
-    yield f"{'Loops allowed' if family.loops else 'No loops'}; {chance}; discount {to_text(family.discount)}; {approximator}."
+    loops = "Loops allowed" if family.loops else "No loops"
+    yield f"{loops}; {chance}; discount {to_text(family.discount)}; {approximator}."
 
 
 def _demanded(demands: Demands) -> list[Block]:
@@ -122,14 +118,23 @@ def _region_blocks(region: RewardRegion) -> Iterator[Block]:
         ranges = separated((in_range(*pair) for pair in region.ranges.items()), [", "])
         yield Line(["with ", *(span for spans in ranges for span in spans)])
     elif not all(name == f"r_{state}_{action}" for name, (state, action) in region.actions.items()):
-        rows: list[list[Cell]] = [[parameter(name), *pair] for name, pair in region.actions.items()]
-        yield Table(["reward", "state", "action"], rows)
-    yield from (Line(FULL.where(Where.all_of([x]))) for x in region.equations.clauses[0])
-    for lead, where in (
-        ("and " * bool(region.equations.clauses[0]), region.cases),
-        ("but not where ", region.ties),
-    ):
-        for number, clause in enumerate(where.clauses[:_MOST_CASES]):
-            yield Line(["or " if number else lead, FULL.where(Where.all_of(clause))], indent=1 + bool(number))
-        if (rest := len(where.clauses) - _MOST_CASES) > 0:
-            yield Line(Marked(f"or {counted(rest, 'more case')}, which --json lists", "quiet"), indent=2)
+        yield Table(
+            ["reward", "state", "action"], [[parameter(x), *pair] for x, pair in region.actions.items()]
+        )
+    (equations,) = region.equations.clauses
+    rows: list[list[Cell]] = [["and" * bool(number), _shown(x)] for number, x in enumerate(equations)]
+    if not (region.cases.always and equations):
+        rows += _case_rows("and " * bool(equations) + "either" * bool(region.cases.clauses[1:]), region.cases)
+    yield Table([], [*rows, *_case_rows("but not", region.ties)])
+
+
+def _case_rows(lead: str, where: Where) -> Iterator[list[Cell]]:
+    for number, clause in enumerate(where.clauses[:_MOST_CASES]):
+        yield ["or" if number else lead, _shown(*clause[:1])]
+        yield from (["", ["and ", _shown(relation)]] for relation in clause[1:])
+    if (rest := len(where.clauses) - _MOST_CASES) > 0:
+        yield ["or", Marked(f"{counted(rest, 'more case')}, which --json lists", "quiet")]
+
+
+def _shown(*relations: Relation) -> Math:
+    return FULL.where(Where.all_of(relations))

@@ -141,7 +141,7 @@ def _examine(goal: Goal, family: Family, count: int, batch: _Batch) -> tuple[_Ba
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C back until the body ends. Inside z3's bindings it would be lost, or become another error."""
+    """Hold Ctrl-C back until the body ends. In z3's bindings it would be lost, or become another error."""
     if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is None:
         yield
         return

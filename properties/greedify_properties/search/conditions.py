@@ -105,7 +105,7 @@ class Conditions:
         return [atom(form, "==") for form in self._whole(matrix(rows, width))[0]], identity(width) - solved
 
     def _whole(self, rows: fmpq_mat, variables: Sequence[int] = ()) -> tuple[list[Form], int]:
-        """The rows as whole forms, in the unknowns or in other variables, and the factor that made them so."""
+        """The rows as whole forms, in the unknowns or other variables, and the factor that made them so."""
         tops, bottom = rows.numer_denom()
         variables = variables or [*range(self.level), CONSTANT]
         return [{v: int(x) for v, x in zip(variables, row) if x} for row in tops.tolist()], int(bottom)

@@ -132,7 +132,7 @@ def eliminated(atoms: Iterable[Formula], variables: Iterable[int]) -> list[Formu
                     ] = None
             if len(found) > MAX_ELIMINATION:
                 raise LimitError(
-                    f"a policy is representable under more than {MAX_ELIMINATION:,} conditions; use fewer weights"
+                    f"a greedy cell exists under more than {MAX_ELIMINATION:,} conditions; use fewer weights"
                 )
         rows = [*found]
     return [*dict.fromkeys(part for part, _ in rows if part is not True)]

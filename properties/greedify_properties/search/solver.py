@@ -79,7 +79,8 @@ class Solver:
                 terms = " ".join(self._term(variable, x, text) for variable, x in formula.terms)
                 body = f"({_RELATIONS[formula.relation]} (+ {terms}) 0)"
             else:
-                body = f"({'and' if formula.every else 'or'} {' '.join(self._name(x, text) for x in formula.parts)})"
+                parts = " ".join(self._name(part, text) for part in formula.parts)
+                body = f"({'and' if formula.every else 'or'} {parts})"
             self._names[formula] = name = f"f{len(self._names)}"
             text.append(f"(define-fun {name} () Bool {body})")
         return self._names[formula]

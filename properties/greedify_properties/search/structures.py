@@ -73,7 +73,8 @@ class Family:
                 raise LimitError(f"{option} is past its limit of {_LIMITS[name]}")
         if self.weights and (2 * self.largest_feature + 1) ** self.max_states > _MOST_COLUMNS:
             raise LimitError(
-                f"a weight has more than {_MOST_COLUMNS:,} possible features; lower --largest-feature or --max-states"
+                f"a weight has more than {_MOST_COLUMNS:,} possible features; "
+                "lower --largest-feature or --max-states"
             )
 
     def sizes(self) -> list[Size]:
