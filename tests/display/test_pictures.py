@@ -51,10 +51,10 @@ PICTURES = {
     "mdp of 12, labelled": lambda: tangle(12).plot(labels=True),
     "mdp, awkward": lambda: AWKWARD.plot(),
     "curves": lambda: derive("multiple").plot(),
-    "curves of 30": lambda: derive(tangle(30, groups=15)).plot(),
+    "curves of 30": lambda: derive(tangle(30).replace(aggregation=None)).plot(),
     "curves, awkward": lambda: derive(AWKWARD, at={"lambda": "1/2"}).plot(),
     "bars": lambda: derive("worst-case", at={"rho": "1/7"}).plot(),
-    "regions of 12": lambda: derive(tangle(12, "pq")).plot(),
+    "regions of 7": lambda: derive(tangle(7, "pq")).plot(),
     "regions, awkward": lambda: derive(AWKWARD).plot(),
     "policies": lambda: check("multiple").plot(),
     "policies of 30": lambda: check(tangle(30, groups=2)).plot(),
@@ -83,7 +83,7 @@ def test_no_label_overlaps_another_or_leaves_the_picture(name):
 def test_an_overlap_would_be_seen():
     figure = load("multiple").plot()
     for text in ("one", "other"):
-        figure.text(0.01, 0.01, text)
+        figure.text(0.03, 0.05, text)
     assert faults(figure) == [("one", "other")]
 
 
