@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import total_ordering
+from bisect import bisect_right
+from functools import lru_cache, total_ordering
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -99,7 +100,7 @@ def minimal(number: Real) -> Real:
 def real_roots(
     polynomial: fmpq_poly | fmpz_poly, lo: fmpq | None = None, hi: fmpq | None = None
 ) -> list[Real]:
-    """The distinct roots in [lo, hi] of a polynomial that is not 0, in order. None leaves an end unbounded."""
+    """The distinct roots in [lo, hi] of a polynomial that is not 0, in order. An end of None is infinite."""
     whole = polynomial.numer() if isinstance(polynomial, fmpq_poly) else polynomial
     if whole.degree() < 1:
         return []
@@ -133,6 +134,22 @@ def real_roots(
     for root in exact:
         whole = whole // fmpz_poly([-root.p, root.q])
     return sorted(exact + [Algebraic(whole, *interval) for interval in intervals])
+
+
+def root_index(root: Algebraic) -> int:
+    """How many real roots of its minimal polynomial lie below it."""
+    if not -1 < root < 1:
+        return len(real_roots(root.polynomial, None, root.lo))
+    below, inside = _roots_up_to_one(tuple(root.polynomial.coeffs()))
+    return below + bisect_right(inside, root.lo)
+
+
+@lru_cache(maxsize=256)
+def _roots_up_to_one(coefficients: tuple[fmpz, ...]) -> tuple[int, list[Real]]:
+    """The number of roots below −1, and those from −1 to 1. Inverting the first spares a huge interval."""
+    one, zero, polynomial = fmpq(1), fmpq(0), fmpz_poly([*coefficients])
+    below = real_roots(fmpz_poly([*coefficients[::-1]]), -one, zero)
+    return len(below), real_roots(polynomial, -one, zero) + real_roots(polynomial, zero, one)
 
 
 def _root_bound(polynomial: fmpz_poly) -> fmpq:

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
+from flint import fmpq, fmpq_poly, fmpz
 
-from greedify_symbolic.algebraic import Algebraic, Real, minimal, real_roots, sign
+from greedify_symbolic.algebraic import Algebraic, Real, minimal, root_index, sign
 from greedify_symbolic.scalars import (
     ONE,
     ZERO,
@@ -154,11 +154,6 @@ class Exact:
         from greedify_symbolic.to_sympy import expression
 
         return expression(self)
-
-
-def root_index(root: Algebraic) -> int:
-    """How many real roots of its polynomial lie below it."""
-    return len(real_roots(fmpz_poly(root.polynomial), None, root.lo))
 
 
 def _product(scalar: Scalar, factored: bool) -> tuple[fmpq, list[tuple[Poly, int]]]:

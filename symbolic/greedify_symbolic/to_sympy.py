@@ -10,8 +10,8 @@ from typing import Any
 import sympy
 from flint import fmpq
 
-from greedify_symbolic.algebraic import Algebraic
-from greedify_symbolic.printing import Exact, Surd, Where, root_index
+from greedify_symbolic.algebraic import Algebraic, root_index
+from greedify_symbolic.printing import Exact, Surd, Where
 from greedify_symbolic.scalars import Poly, terms
 
 _CANONICAL_ORDER = cmp_to_key(sympy.Basic.compare)

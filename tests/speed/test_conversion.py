@@ -3,10 +3,11 @@
 from math import prod
 
 import sympy
-from flint import fmpq
+from flint import fmpq, fmpz_poly
 from hypothesis import given
 from hypothesis import strategies as st
 
+from greedify_symbolic.algebraic import real_roots
 from greedify_symbolic.printing import Exact
 from greedify_symbolic.scalars import ZERO, Ring
 
@@ -28,3 +29,13 @@ def test_polynomials_are_in_canonical_form(data):
     assert found == expected
     assert hash(found) == hash(expected)
     assert found - expected == 0
+
+
+@given(st.lists(st.integers(-9, 9), min_size=3, max_size=6, unique=True), st.integers(1, 12))
+def test_roots_get_their_index_among_all_real_roots(near, scale):
+    """A small nudge to a product of linear factors keeps its roots real and in order, but not rational."""
+    x = sympy.Symbol("x")
+    polynomial = sympy.Poly(1000 * prod(scale * x - k for k in near) + 1, x)
+    roots = real_roots(fmpz_poly([*map(int, polynomial.all_coeffs()[::-1])]))
+    assert len(roots) == len(near)
+    assert [Exact(root).to_sympy() for root in roots] == polynomial.real_roots()
