@@ -6,10 +6,15 @@ from greedify_core.claim import DIVERGING_ALGORITHMS, PATHOLOGIES
 RANGES = ["[0, 1]", "[0, 1]", "(0, 1)", "[0, 1)", "[1/4, 1]"]
 
 
-def draw(rng, parameters):
+def about_parameters(ranges, condition):
+    """A problem whose one claim speaks of its parameters alone."""
+    return greedify.Problem({"s": {"go": {"to": "end"}}}, parameters=ranges, claims=[{"holds": condition}])
+
+
+def draw(rng, parameters, most_states=4):
     """A problem, and the options to check it under."""
     names = ["p", "q", "r"][:parameters]
-    states = [f"s{number}" for number in range(rng.randint(1, 4))]
+    states = [f"s{number}" for number in range(rng.randint(1, most_states))]
 
     def chance(often):
         return rng.choice(names) if names and rng.random() < often else rng.choice(["1/2", "1/3", "1", "1"])

@@ -183,7 +183,7 @@ class _Writer:
             yield f"(assert (=> {_all(signs + more)}\n  {_all(defined)}))"
 
     def in_some_cell(self, case: Case) -> str:
-        """The attractors are defined only if the greedy policy of any weights at all is among those listed."""
+        """Attractors are defined only if the greedy policy of the free weights is among those listed."""
         theta = {i: Quotient(Polynomial.variable(len(self.symbols) + i)) for i in range(len(self.weights))}
         taken, states = conditions(case, self.method.critic), sorted(set(leaders(case, self.method.critic)))
 

@@ -1,0 +1,112 @@
+"""Claims over several parameters: each verdict follows from the algebra beside it, and is certified."""
+
+import random
+from collections import Counter
+from fractions import Fraction as F
+
+import pytest
+import sympy
+from flint import fmpq
+
+import greedify
+from claimed_problems import about_parameters, draw
+from greedify_core.method import Method
+from greedify_symbolic import feasibility
+from judging import certified, is_true, points
+
+SQUARE = {"x": "[0, 1]", "y": "[0, 1]"}
+PLANE = {"x": "real", "y": "real"}
+QUADRANT = {"x": "(0, inf)", "y": "(0, inf)"}
+CUBE = SQUARE | {"z": "[0, 1]"}
+
+TRUE = [
+    (SQUARE, "(3*x - y - 1)^2 >= 0"),
+    (SQUARE, "9*x^2 - 6*x*y + y^2 - 6*x + 2*y + 1 >= 0"),
+    (SQUARE, "(x - 1/3)^2 + (y - 1/7)^2 + 1e-18 > 0"),
+    (SQUARE, "x*y*(1 - x)*(1 - y) <= 1/16"),
+    (SQUARE, "x^2 + y^2 >= 2*x*y"),
+    (SQUARE, "x + y - x*y <= 1"),
+    (SQUARE, "x >= y or x^2 < y"),
+    ({"x": "(0, 1]", "y": "[0, 1]"}, "x + y > 0"),
+    ({"x": "[0, 1)", "y": "[0, 1]"}, "1/(1 - x*y) >= 1"),
+    (QUADRANT, "x/y + y/x >= 2"),
+    (QUADRANT, "(x + y)^3 <= 4*(x^3 + y^3)"),
+    (PLANE, "x^2 - x*y + y^2 >= 0"),
+    (PLANE, "(x*y - 1)^2 + x^2 > 0"),
+    (CUBE, "x^2 + y^2 + z^2 >= x*y + y*z + z*x"),
+]
+FALSE = [
+    (SQUARE, "(3*x - y - 1)^2 > 0"),
+    (SQUARE, "(3*x - y - 1)^2 >= 1e-18"),
+    (SQUARE, "(x - 1/3)^2 + (y - 1/7)^2 >= 1e-18"),
+    (SQUARE, "x + y > 0"),
+    (SQUARE, "x*y < 1"),
+    (SQUARE, "1/(1 - x*y) >= 1"),
+    (SQUARE, "(x - y)/(x - y) == 1"),
+    (SQUARE, "(2*x^2 - 1)^2 + (3*y^2 - 1)^2 > 0"),
+    (QUADRANT, "x/y + y/x > 2"),
+    (QUADRANT, "x*y < 1e30"),
+    (PLANE, "(x*y - 1)^2 + x^2 > 1e-12"),
+    (CUBE, "x^2 + y^2 + z^2 > x*y + y*z + z*x"),
+]
+
+
+@pytest.mark.parametrize(("ranges", "condition"), TRUE)
+def test_a_true_claim_is_proved_and_verified(ranges, condition):
+    problem = about_parameters(ranges, condition)
+    checked, proof = certified(problem)
+    assert (checked.claims[0].verdict, greedify.verify(problem, proof).verdict) == ("proved", "proved")
+
+
+@pytest.mark.parametrize(("ranges", "condition"), FALSE)
+def test_a_false_claim_has_an_exact_witness(ranges, condition):
+    problem = about_parameters(ranges, condition)
+    checked, proof = certified(problem)
+    assert (checked.claims[0].verdict, greedify.verify(problem, proof).verdict) == ("refuted", "refuted")
+    witness = checked.claims[0].witness
+    if all(value.is_Rational for value in witness.values()):
+        point = {name: F(str(value)) for name, value in witness.items()}
+        assert not is_true(problem, 0, point, Method())
+    else:
+        assert [sympy.expand(witness[name] ** 2) for name in "xy"] == [sympy.Rational(1, n) for n in (2, 3)]
+
+
+def test_a_claim_fails_where_its_closed_form_is_exceptional():
+    """B is visited unless x·y = 0. Then its weight is 0, not 2."""
+    states = {"A": {"go": {"to": {"B": "x*y", "end": "1 - x*y"}}}, "B": {"go": {"to": "end", "reward": 2}}}
+    claims = [{"theta": ["2*x*y", 2]}, {"theta": ["2*x*y", 2], "exactly_when": "x > 0 and y > 0"}]
+    everywhere, inside = greedify.check(greedify.Problem(states, parameters=SQUARE, claims=claims)).claims
+    assert (everywhere.verdict, inside.verdict) == ("refuted", "proved")
+    assert everywhere.witness["x"] * everywhere.witness["y"] == 0
+
+
+def test_generated_verdicts_and_witnesses_agree_with_the_reference():
+    seen = Counter()
+    for seed in range(10):
+        problem, options = draw(random.Random(seed), 2, most_states=2)
+        method = Method().changed(**options)
+        for number, claim in enumerate(greedify.check(problem, **options).claims):
+            if claim.verdict == "proved":
+                assert all(is_true(problem, number, point, method) for point in points(problem)[::3])
+            elif all(value.is_Rational for value in claim.witness.values()):
+                witness = {name: F(str(value)) for name, value in claim.witness.items()}
+                assert not is_true(problem, number, witness, method)
+            seen[claim.verdict] += 1
+    assert min(seen["proved"], seen["refuted"]) >= 8
+
+
+def test_a_witness_that_fails_on_the_original_problem_refutes_nothing(monkeypatch):
+    """A planted fault proposes a point at which the claim is true."""
+    monkeypatch.setattr(feasibility, "find_point", lambda *_: (fmpq(1, 2), fmpq(1, 2)))
+    (claim,) = greedify.check(about_parameters(SQUARE, "x + y + x*y*(x - y) < 3/2")).claims
+    assert (claim.verdict, claim.witness) == ("undecided", None)
+    assert "re-evaluation" in claim.reason
+
+
+def test_a_time_out_is_undecided(tmp_path, cli):
+    names = "abcdefgh"
+    square = " + ".join(f"({a}^5*{b}^3 - {c}^4 + 1/7)^2" for a, b, c in zip(names, names[1:], names[2:]))
+    about_parameters(dict.fromkeys(names, "real"), f"{square} >= 0").save(tmp_path / "hard.yaml")
+    run = cli("check", tmp_path / "hard.yaml", "--timeout", "0.5", "--json")
+    assert (run.code, run.json["claims"][0]["verdict"]) == (3, "undecided")
+    assert "--timeout" in run.json["claims"][0]["reason"]
