@@ -76,6 +76,15 @@ def meet(first: Box, second: Iterable[Interval]) -> Box | None:
     return None if any(side.lo > side.hi for side in shared) else shared
 
 
+def within(box: Box, function: Linear, values: Interval) -> Box | None:
+    """A part of the box that holds all its points where a function, which is not 0, takes those values."""
+    implied = [EVERYTHING] * len(box)
+    for index, coefficient in function:
+        others = span([(j, -own) for j, own in function if j != index], box)
+        implied[index] = values.plus(others).times(1 / coefficient)
+    return meet(box, implied)
+
+
 def inside(inner: Box, outer: Box) -> bool:
     return all(b.lo <= a.lo and a.hi <= b.hi for a, b in zip(inner, outer))
 

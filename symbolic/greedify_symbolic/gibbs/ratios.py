@@ -7,20 +7,32 @@ are the Bernstein coefficients, and their overshoot falls with the square of the
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import product
 from math import prod
 
+import numpy as np
 from flint import arb, arb_mat, arb_poly, fmpq_mpoly
 
-from greedify_symbolic.gibbs.intervals import EVERYTHING, INFINITY, Box, Interval, column, matrix
+from greedify_symbolic.gibbs.intervals import (
+    EVERYTHING,
+    INFINITY,
+    Box,
+    Interval,
+    Linear,
+    column,
+    linear,
+    matrix,
+)
 
 
-class Ratio:
-    def __init__(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> None:
-        self.top, self.bottom = top, bottom
-        self.degrees = [int(max(pair)) for pair in zip(top.degrees(), bottom.degrees())]
+class Polynomials:
+    """Some polynomials, whose coefficients are found in one basis."""
+
+    def __init__(self, *parts: fmpq_mpoly) -> None:
+        self.parts = parts
+        self.degrees = [int(max(own)) for own in zip(*(part.degrees() for part in parts))]
 
     @property
     def cost(self) -> int:
@@ -29,20 +41,50 @@ class Ratio:
 
     @cached_property
     def _table(self) -> list[arb]:
-        tops, bottoms = self.top.to_dict(), self.bottom.to_dict()
+        parts = [part.to_dict() for part in self.parts]
         grid = product(*(range(n + 1) for n in self.degrees))
-        return [arb(part.get(exponents, 0)) for exponents in grid for part in (tops, bottoms)]
+        return [arb(part.get(exponents, 0)) for exponents in grid for part in parts]
 
-    def over(self, odds: Box) -> Coefficients:
-        """The result speaks of the points strictly inside the box."""
+    def coefficients(self, odds: Box) -> list[list[arb]]:
+        """Of each part. They speak of the points strictly inside the box."""
         entries = self._table
         for degree, side in zip(self.degrees, odds):
             if degree:
                 # Transposing moves this axis to the back, and so brings the next one to the front.
                 table = arb_mat(degree + 1, len(entries) // (degree + 1), entries)
                 entries = (_substitution(degree, *map(_key, side)) * table).transpose().entries()
-        half = len(entries) // 2
-        pairs = zip(entries[:half], entries[half:])
+        length = len(entries) // len(self.parts)
+        return [entries[start : start + length] for start in range(0, len(entries), length)]
+
+
+class Hull(Polynomials):
+    """Several ratios, as a bottom and then their tops. Together they lie in the hull of the coefficients' ratios.
+
+    Where a saturated policy switches between two outcomes, that hull is a thin segment in a wide box.
+    """
+
+    def slabs(self, odds: Box) -> Iterator[tuple[Linear, Interval]]:
+        """Linear functions of the ratios, along the hull's principal axes, each with its bounds."""
+        bottoms, *tops = self.coefficients(odds)
+        if not (all(b > 0 for b in bottoms) or all(b < 0 for b in bottoms)):
+            return
+        points = arb_mat([[top / bottom for top, bottom in zip(own, bottoms)] for own in tops])
+        rough = np.array([*map(float, points.entries())]).reshape(len(tops), -1)
+        if not abs(rough).max() < 1e100:
+            return
+        rough -= rough.mean(axis=1, keepdims=True)
+        axes = np.linalg.eigh(rough @ rough.T)[1].T[:-1].tolist()
+        for axis, along in zip(axes, (arb_mat(axes) * points).tolist()):
+            yield linear(axis), Interval(min(map(arb.lower, along)), max(map(arb.upper, along)))
+
+
+class Ratio(Polynomials):
+    def __init__(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> None:
+        super().__init__(top, bottom)
+        self.top, self.bottom = top, bottom
+
+    def over(self, odds: Box) -> Coefficients:
+        pairs = zip(*self.coefficients(odds))
         return Coefficients(
             [(top, bottom) for top, bottom in pairs if not (bottom.is_zero() and top.is_zero())]
         )

@@ -7,7 +7,7 @@ different z are two different policies.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple, Protocol
 
 from flint import arb, arb_mat, fmpq, fmpq_poly
@@ -23,8 +23,9 @@ from greedify_symbolic.gibbs.intervals import (
     column,
     matrix,
     meet,
+    within,
 )
-from greedify_symbolic.gibbs.ratios import Ratio
+from greedify_symbolic.gibbs.ratios import Hull, Ratio
 from greedify_symbolic.gibbs.slabs import Slabs
 from greedify_symbolic.scalars import ONE, Poly, Scalar, dot, gcd, parts
 
@@ -85,7 +86,7 @@ class ClosedResponse:
     def narrow(self, cell: Box, beta: arb) -> Box | None:
         sides = list(cell)
         for i, ratio in self.ratios.items():
-            odds = tuple(sides[side].times(factor).exp() for side, factor in self._variables)
+            odds = self._odds(sides)
             coefficients = ratio.over(odds)
             bounds = coefficients.bounds()
             shared = meet((sides[i],), [bounds.times(beta)])
@@ -96,7 +97,21 @@ class ClosedResponse:
                 coefficients.avoids(sides[i].times(1 / beta)) or self._outruns(i, sides[i], odds, beta)
             ):
                 return None
+        if self.slabs.size > 1 and all(side.is_finite for side in sides):
+            for function, bounds in self._hull.slabs(self._odds(sides)):
+                if (cut := within(tuple(sides), function, bounds.times(beta))) is None:
+                    return None
+                sides = list(cut)
         return tuple(sides)
+
+    def _odds(self, sides: Sequence[Interval]) -> Box:
+        return tuple(sides[side].times(factor).exp() for side, factor in self._variables)
+
+    @cached_property
+    def _hull(self) -> Hull:
+        ratios = [self.ratios[i] for i in range(self.slabs.size)]
+        bottom = reduce(lambda a, b: a * (b / a.gcd(b)), (ratio.bottom for ratio in ratios))
+        return Hull(bottom, *(ratio.top * (bottom / ratio.bottom) for ratio in ratios))
 
     def _outruns(self, i: int, side: Interval, odds: Box, beta: arb) -> bool:
         """Whether β·u_i grows exponentially along an endless side, and starts ahead of z_i."""
