@@ -186,7 +186,7 @@ _SECTION_4 = (
     Entry(
         "theorem-2-aggregation",
         "Theorem 2",
-        "On the fork, an aggregation, the same holds with the critic (3).",
+        "On the fork, with the critic (3), no non-uniform stationary policy is a fixed point.",
         lambda: throughout(ANY_FORK, soft.no_rest_when_stationary("q")),
     ),
     Entry(
