@@ -23,7 +23,7 @@ def slices(
     problem: Problem, method: Method, lo: Fraction, hi: Fraction, timeout: float | None
 ) -> list[tuple[Region, ...]]:
     """The regions in the middle of equal bands from `lo` to `hi`: as many bands as there is time for."""
-    across, up = problem.model_parameters
+    _, up = problem.model_parameters
     deadline = Deadline(USUAL_SECONDS if timeout is None else timeout)
     known: dict[Fraction, tuple[Region, ...]] = {}
 
