@@ -8,7 +8,7 @@ from greedify.analyses.attractors import Iterate, Outcomes, Region, Representabl
 from greedify.report.blocks import Block, Cell, Heading, Line, Marked, Math, Span, Table, separated
 from greedify.report.derivation import LEAST_NORM
 from greedify.report.exact import BRIEF, IN_TABLE, in_range
-from greedify.report.framing import counted, listed
+from greedify.report.framing import counted
 from greedify_core.claim import PATHOLOGIES
 from greedify_core.problem import Problem
 from greedify_symbolic.printing import Where
@@ -31,12 +31,18 @@ def survey_blocks(problem: Problem, survey: Survey) -> list[Block]:
 
 
 def policy_writer(problem: Problem, iterates: Sequence[Iterate]) -> Callable[[Iterate], str]:
-    """Where many states have a choice, it names the first few in which the policies differ."""
+    """Where many states have a choice, it names the few that best tell the policies apart."""
     deciding = [state for state, actions in zip(problem.states, problem.actions) if len(actions) > 1]
     shown = deciding
     if len(deciding) > _MOST_STATES:
-        telling = sorted(deciding, key=lambda state: len({x.policy[state] for x in iterates}) < 2)
-        shown = sorted(telling[: _MOST_STATES - 1], key=problem.state_index.__getitem__)
+        shown = []
+
+        def told_apart(state: str) -> int:
+            return len({tuple(x.policy[s] for s in (*shown, state)) for x in iterates[:_MOST_ROWS]})
+
+        for _ in range(_MOST_STATES - 1):
+            shown.append(max((state for state in deciding if state not in shown), key=told_apart))
+        shown.sort(key=problem.state_index.__getitem__)
 
     def write(iterate: Iterate) -> str:
         choices = [f"{state}: {iterate.policy[state]}" for state in shown]
@@ -46,8 +52,12 @@ def policy_writer(problem: Problem, iterates: Sequence[Iterate]) -> Callable[[It
 
 
 def remarks(iterate: Iterate) -> list[str]:
-    found = [f"tie at {listed([*iterate.ties], 3)}"] if iterate.ties else []
-    return found + [f"least-norm fit decides {listed(iterate.least_norm, 3)}"] * bool(iterate.least_norm)
+    kinds = {"tie at": [*iterate.ties], "least-norm fit decides": [*iterate.least_norm]}
+    return [
+        f"{kind} {f'{len(states)} states' if states[3:] else ', '.join(states)}"
+        for kind, states in kinds.items()
+        if states
+    ]
 
 
 def _outcome_blocks(problem: Problem, outcomes: Outcomes) -> list[Block]:
@@ -86,7 +96,9 @@ def _outcome_blocks(problem: Problem, outcomes: Outcomes) -> list[Block]:
         if stops:
             count = counted(len(stops), f"{kind} policy", f"{kind} policies")
             example = policy_writer(problem, stops)(stops[0])
-            blocks.append(Line(f"API stops at {count}{', such as' if stops[1:] else ','} {example}."))
+            blocks.append(
+                Line(f"API stops at {count}{', such as' if stops[1:] else ','} {example.removesuffix('.')}.")
+            )
     return blocks
 
 

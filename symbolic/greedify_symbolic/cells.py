@@ -80,7 +80,7 @@ class _Search:
         return found
 
     def _recalled_fork(self, part: _Part, first: int) -> _Fork:
-        """Along one parameter, few forks change from a piece to the next. Each keeps its origin's id taken."""
+        """Along one parameter, few forks change between pieces. Each keeps its origin's id taken."""
         if len(self.space.ranges) != 1:
             return self._fork(part, first)
         return self.space.recall(("fork", id(part), first), lambda: self._fork(part, first))

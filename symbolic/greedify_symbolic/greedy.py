@@ -37,7 +37,7 @@ class Lookahead:
         return add_multiple(add_multiple({}, ONE, estimates[action]), -ONE, estimates[rival])
 
     def rivals(self, state: int, action: int) -> list[tuple[int, str]]:
-        """Each other action, with how the advantage over it compares with 0: a tie goes to the first listed."""
+        """Each other action, with how the advantage over it compares with 0. The first listed wins a tie."""
         count = len(self.model.moves[state])
         return [(rival, ">" if rival < action else ">=") for rival in range(count) if rival != action]
 

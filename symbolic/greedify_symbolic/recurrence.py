@@ -57,7 +57,7 @@ def stays_positive(terms: Sequence[fmpq], polynomial: fmpq_poly, strict: bool, p
 
 
 def _leading_mode_wins(terms: Sequence[fmpq], polynomial: fmpq_poly) -> bool:
-    """Write term k as Σ c·kʲ·λᵏ. After the given terms, one positive mode outweighs all that could oppose it."""
+    """Write term k as Σ c·kʲ·λᵏ. After the given terms, one positive mode outweighs all that oppose it."""
     modes = [
         (root, power) for root, multiplicity in polynomial.complex_roots() for power in range(multiplicity)
     ]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from fractions import Fraction as F
-from itertools import product
+from itertools import pairwise, product
 
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -58,9 +58,7 @@ def test_closed_forms_and_greedy_regions_in_one_parameter():
                     [f"a{a}" for a in actions]
                 ]
         for row in regions.values():
-            assert all(
-                (a["actions"], a["outcome"]) != (b["actions"], b["outcome"]) for a, b in zip(row, row[1:])
-            )
+            assert all((a["actions"], a["outcome"]) != (b["actions"], b["outcome"]) for a, b in pairwise(row))
             seen["threshold"] += len(row) > 2
 
     run()

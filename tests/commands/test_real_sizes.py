@@ -1,0 +1,103 @@
+"""Large problems: what is computed, what is skipped, and how long work is stopped."""
+
+import random
+import signal
+import subprocess
+import sys
+from fractions import Fraction as F
+
+import gymnasium
+import numpy as np
+import pytest
+from reference import Reference
+
+import greedify
+
+
+def looping(size, groups, reward=0):
+    chance, names = random.Random(size), [f"s{index}" for index in range(size)]
+
+    def action():
+        first, second = chance.sample(names, 2)
+        return {"to": {first: "1/2", second: "3/10", "end": "1/5"}, "reward": chance.randint(-5, 5)}
+
+    states = {name: {"a": action(), "b": action()} for name in names}
+    states["s0"]["a"]["reward"] = reward
+    return greedify.Problem(
+        states,
+        aggregation=[names[group::groups] for group in range(groups)],
+        parameters={"p": [0, 1], "c": "real"},
+        policy={name: {"a": "p", "b": "1 - p"} for name in names},
+    )
+
+
+def skipped(result):
+    return {part.part: part.reason for part in result.skipped}
+
+
+def test_thirty_states_with_loops():
+    problem = looping(30, 3)
+    result = greedify.check(problem)
+    reference = Reference(problem.at(p="2/7"))
+    theta = result.derivation.theta.subs(problem.parameters[0], F(2, 7))
+    assert [*theta] == [*reference.fit(problem.at(p="2/7").policy)[1]]
+    assert not result.skipped
+
+
+def test_frozen_lake_with_four_clusters():
+    lake = greedify.from_gymnasium(
+        gymnasium.make("FrozenLake8x8-v1"), discount=0.99, aggregation=lambda s: (s // 32, s % 8 // 4)
+    )
+    result = greedify.check(lake)
+    assert (result.exit_code, result.representable.count) == (0, 223)
+    assert "--at" in skipped(result)["closed forms"]
+    reference = Reference(lake)
+    assert result.api.fixed_points or result.api.cycles
+    for cycle in [*([point] for point in result.api.fixed_points), *result.api.cycles]:
+        table = tuple(map(int, cycle[0].policy.values()))
+        assert reference.table([F(x.p, x.q) for x in cycle[-1].theta]) == table
+
+
+def test_taxi_at_one_policy():
+    taxi = greedify.from_gymnasium(gymnasium.make("Taxi-v4"), discount=0.9, policy="uniform")
+    moves, rewards = np.zeros((500, 500)), np.zeros(500)
+    for state, actions in enumerate(taxi.actions):
+        for action in actions:
+            rewards[state] += action.reward / 6
+            for successor, chance in action.to:
+                moves[state, successor] += chance / 6
+    values = [*map(float, greedify.derive(taxi).values.values())]
+    assert values == pytest.approx(np.linalg.solve(np.eye(500) - 0.9 * moves, rewards))
+
+
+def test_fifty_weights_skip_the_attractors_alone():
+    result = greedify.check(looping(50, 50), at={"p": "1/2"})
+    assert [*skipped(result)] == ["attractors"]
+    assert "fewer weights" in skipped(result)["attractors"]
+    assert (result.exit_code, len(result.derivation.theta)) == (3, 50)
+
+
+def test_thousands_of_default_parameters_are_refused(cli):
+    run = cli("derive", "gymnasium:Taxi-v4")
+    assert (run.code, "give a policy" in run.err) == (3, True)
+
+
+def test_a_time_limit_leaves_a_claim_undecided():
+    slow = looping(60, 4, reward="c").replace(claims=[{"pathology": "worst-case"}])
+    result = greedify.check(slow, timeout=1)
+    assert (result.claims[-1].verdict, result.exit_code) == ("undecided", 3)
+    assert "--timeout" in result.claims[-1].reason
+    assert "--timeout" in skipped(result)["attractors"]
+
+
+@pytest.mark.parametrize("options", [[], ["--timeout", "100"]])
+def test_long_work_shows_progress_and_stops_on_an_interrupt(tmp_path, options):
+    looping(60, 4, reward="c").save(tmp_path / "slow.yaml")
+    command = [sys.executable, "-m", "greedify", "check", tmp_path / "slow.yaml", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        progress = process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        out, err = process.communicate()
+    assert progress.partition(":")[0] in ("greedy cells", "policies evaluated", "pieces of the range of c")
+    assert process.returncode in (-signal.SIGINT, 128 + signal.SIGINT)
+    assert (out, "Traceback" in err) == ("", False)
