@@ -9,6 +9,7 @@ from fractions import Fraction as F
 import gymnasium
 import numpy as np
 import pytest
+import sympy
 from reference import Reference
 
 import greedify
@@ -31,6 +32,17 @@ def looping(size, groups, reward=0):
     )
 
 
+def chain(problem):
+    """P and r under the problem's policy, in floats."""
+    moves, rewards = np.zeros([len(problem.states)] * 2), np.zeros(len(problem.states))
+    for state, (actions, chances) in enumerate(zip(problem.actions, problem.policy)):
+        for action, taken in zip(actions, chances):
+            rewards[state] += taken * action.reward
+            for successor, chance in action.to:
+                moves[state, successor] += taken * chance
+    return moves, rewards
+
+
 def skipped(result):
     return {part.part: part.reason for part in result.skipped}
 
@@ -38,9 +50,13 @@ def skipped(result):
 def test_thirty_states_with_loops():
     problem = looping(30, 3)
     result = greedify.check(problem)
-    reference = Reference(problem.at(p="2/7"))
-    theta = result.derivation.theta.subs(problem.parameters[0], F(2, 7))
-    assert [*theta] == [*reference.fit(problem.at(p="2/7").policy)[1]]
+    fixed = problem.at(p="2/7")
+    moves, rewards = chain(fixed)
+    resolvent = np.linalg.inv(np.eye(30) - moves)
+    values, visits = resolvent @ rewards, resolvent[0]
+    means = [np.average(values[group::3], weights=visits[group::3]) for group in range(3)]
+    theta = result.derivation.theta.xreplace({problem.parameters[0]: sympy.Rational(2, 7)})
+    assert [*map(float, theta)] == pytest.approx(means, rel=1e-11)
     assert not result.skipped
 
 
@@ -60,12 +76,7 @@ def test_frozen_lake_with_four_clusters():
 
 def test_taxi_at_one_policy():
     taxi = greedify.from_gymnasium(gymnasium.make("Taxi-v4"), discount=0.9, policy="uniform")
-    moves, rewards = np.zeros((500, 500)), np.zeros(500)
-    for state, actions in enumerate(taxi.actions):
-        for action in actions:
-            rewards[state] += action.reward / 6
-            for successor, chance in action.to:
-                moves[state, successor] += chance / 6
+    moves, rewards = chain(taxi)
     values = [*map(float, greedify.derive(taxi).values.values())]
     assert values == pytest.approx(np.linalg.solve(np.eye(500) - 0.9 * moves, rewards))
 
