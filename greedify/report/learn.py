@@ -84,7 +84,7 @@ def _cautions(result: Learning) -> Iterator[str]:
             )
     missed = result.shares[SETTLED] + result.shares[UNSETTLED]
     if attractors and missed > 1 / 2 and result.settings.hidden is None:
-        yield "Most runs are at no attractor. Predictions are for small steps: lower --step, raise --episodes."
+        yield "Most runs are at no attractor. Predictions need a small --step and many --episodes."
 
 
 def _findings(result: Learning) -> Iterator[Cell]:
