@@ -17,12 +17,14 @@ from greedify_core.deadline import Deadline
 from greedify_core.errors import InputError, LimitError, quoted
 from greedify_core.formula import to_text
 from greedify_core.problem import Problem
+from greedify_symbolic import budget
 from greedify_symbolic.gibbs.charts import likely_size
 from greedify_symbolic.gibbs.conditions import Derivation
 from greedify_symbolic.gibbs.method import GibbsMethod
 
 if TYPE_CHECKING:
-    from greedify.analyses.gibbs_points import Branches, FixedPoint, Optimal, Solutions
+    from greedify.analyses.gibbs_branches import Branches, RegimeGrid
+    from greedify.analyses.gibbs_points import FixedPoint, Optimal, Solutions
     from greedify.plots.style import Picture, PictureFile
 
 T = TypeVar("T")
@@ -31,7 +33,8 @@ MAX_VARIABLES = 24
 TAU_DECADES = 100
 _SURELY_QUICK = 2_000
 """The likely size up to which a closed form needs no time limit."""
-_SECONDS_ALONE, _SECONDS_BESIDE_NUMBERS = 30.0, 4.0
+_SECONDS_ALONE, _SECONDS_FOR_A_PROOF, _SECONDS_FOR_SHOW = 30.0, 15.0, 2.0
+"""For a closed form. In few dimensions it makes the search for fixed points far shorter."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,19 +86,22 @@ class Gibbs(ShowsForms, Result):
             **self.forms.to_dict(),
             "tau": None if self.tau is None else to_text(self.tau),
             "complete": self.complete,
+            "coordinates": self.solutions and self.solutions.coordinates,
             "fixed_points": None if self.fixed_points is None else [p.to_dict() for p in self.fixed_points],
             "optimum": self.optimum and self.optimum.to_dict(),
             "sweep": self.sweep and self.sweep.to_dict(),
             "skipped": [part.to_dict() for part in self.skipped],
         }
 
-    def plot(self, file: PictureFile = None) -> Picture:
+    def plot(self, file: PictureFile = None, *, timeout: float | None = None) -> Picture:
         """The branches against τ, and where iteration converges, oscillates or chatters."""
-        from greedify.analyses.gibbs_points import regime_grid
         from greedify.plots.gibbs import draw
 
-        sweep = self.sweep or _swept(self)
-        return draw(self, sweep, regime_grid(self.problem, self.method, sweep), file)
+        require_numbers(self.problem, "a picture needs")
+        if self.outcome != "fit":
+            raise InputError(f"there is nothing to draw: the outcome is {self.outcome}")
+        deadline = Deadline(timeout)
+        return draw(self, *deadline.run(lambda: _drawn(self, deadline)), file)
 
 
 def gibbs(
@@ -121,21 +127,38 @@ def gibbs(
     fixed, numerical = problem_at(problem, at), bool(tau or ends)
     if numerical:
         require_numbers(fixed, "fixed points need")
+    require_suitable(fixed, method)
     derivation = Derivation(fixed, method)
     if not derivation.family.uniform.proper:
         return Gibbs(fixed, method, "improper", Forms(derivation, None, None), tau, None, None, ())
-    conditions = _closed_form("conditions", derivation.conditions, derivation, deadline, numerical)
+    seconds = (
+        _SECONDS_ALONE
+        if not numerical
+        else _SECONDS_FOR_A_PROOF
+        if derivation.family.has_few_dimensions
+        else _SECONDS_FOR_SHOW
+    )
+    conditions = _closed_form("conditions", derivation.conditions, derivation, deadline, seconds, numerical)
     known = None if isinstance(conditions, Skipped) else conditions
     if known and known.fit.theta is None:
         return Gibbs(fixed, method, known.fit.outcome, Forms(derivation, None, None), tau, None, None, ())
     solutions = sweep = None
-    if numerical:
+    if tau:
         from greedify.analyses.gibbs_points import Solver
 
-        solver = Solver(derivation, known, deadline)
-        solutions = tau and attempt("fixed points", lambda: solver.solve(tau), deadline, 0.5 if ends else 0.9)
-        sweep = ends and attempt("branches", lambda: solver.sweep(*ends), deadline, 0.9)
-    gradients = known and _closed_form("gradients", derivation.gradients, derivation, deadline, numerical)
+        share = 0.5 if ends else 0.95
+        solve = Solver(derivation, known, deadline, 0.6 * share).solve
+        solutions = attempt("fixed points", lambda: solve(tau), deadline, share)
+    if ends:
+        from greedify.analyses import gibbs_branches
+        from greedify.analyses.gibbs_points import Solver
+
+        solver = Solver(derivation, known, deadline, 0.35)
+        sweep = attempt("branches", lambda: gibbs_branches.sweep(solver, *ends), deadline, 0.95)
+    seconds = _SECONDS_FOR_SHOW if numerical else _SECONDS_ALONE
+    gradients = known and _closed_form(
+        "gradients", derivation.gradients, derivation, deadline, seconds, numerical
+    )
     skipped = tuple(part for part in (conditions, gradients, solutions, sweep) if isinstance(part, Skipped))
     forms = Forms(derivation, known, _unless_skipped(gradients))
     return Gibbs(
@@ -148,34 +171,68 @@ def _unless_skipped(part: Any) -> Any:
 
 
 def _closed_form(
-    part: str, work: Callable[[], T], derivation: Derivation, deadline: Deadline, numerical: bool
+    part: str,
+    work: Callable[[], T],
+    derivation: Derivation,
+    deadline: Deadline,
+    seconds: float,
+    numerical: bool,
 ) -> T | Skipped:
-    """Beside fixed points, which can do without it, a closed form gets little time."""
+    """It gets that many seconds, unless it is all that was asked for and there is a time limit."""
     count, parameters = len(derivation.chart.names), derivation.problem.model_parameters
+    remedy = (
+        "the fixed points do without it" if numerical else "aggregate states, or give --tau for fixed points"
+    )
     if count > MAX_VARIABLES:
-        reason = f"the policy has {count:,} free probabilities, past the limit of {MAX_VARIABLES}"
-        return Skipped(part, f"{reason}; aggregate states" + ", or give --tau" * (not numerical))
-    if deadline.seconds is None and (parameters or likely_size(derivation.chart) > _SURELY_QUICK):
-        return attempt(part, work, Deadline(_SECONDS_BESIDE_NUMBERS if numerical else _SECONDS_ALONE))
-    return attempt(part, work, deadline, 0.25 if numerical and part == "conditions" else 0.8)
+        return Skipped(part, f"{count:,} free probabilities are past the limit of {MAX_VARIABLES}; {remedy}")
+    is_quick = not parameters and likely_size(derivation.chart) <= _SURELY_QUICK
+    if deadline.seconds is not None:
+        seconds = min(seconds, 0.3 * deadline.remaining) if numerical else 0.9 * deadline.remaining
+    if seconds <= 0:
+        return Skipped(part, str(deadline.expired()), timed_out=True)
+
+    def limited() -> T:
+        # The budget refuses a hopeless form at once. Its estimates are on the high side.
+        with budget.limited(2 * seconds):
+            return work()
+
+    found = attempt(part, limited, Deadline(None if is_quick and deadline.seconds is None else seconds))
+    if isinstance(found, Skipped):
+        more = "" if numerical else ", or raise --timeout"
+        return Skipped(
+            part, f"the closed form would take over {seconds:.2g} s; {remedy}{more}", found.timed_out
+        )
+    return found
 
 
-def _swept(result: Gibbs) -> Branches:
-    require_numbers(result.problem, "a picture needs")
-    if result.outcome != "fit":
-        raise InputError(f"there is nothing to draw: the outcome is {result.outcome}")
+def _drawn(result: Gibbs, deadline: Deadline) -> tuple[Branches, RegimeGrid]:
+    from greedify.analyses.gibbs_branches import regime_grid, sweep
     from greedify.analyses.gibbs_points import Solver
 
-    solver = Solver(result.forms.derivation, result.forms.conditions, Deadline())
-    return solver.sweep(*usual_range(result.problem, result.tau))
+    solver = Solver(result.forms.derivation, result.forms.conditions, deadline, share=0.2)
+    branches = result.sweep or sweep(solver, *_usual_range(result.problem, result.tau))
+    return branches, regime_grid(solver.critic, branches.lo, branches.hi)
 
 
-def usual_range(problem: Problem, tau: Fraction | None) -> tuple[Fraction, Fraction]:
+def _usual_range(problem: Problem, tau: Fraction | None) -> tuple[Fraction, Fraction]:
     """From nearly greedy to nearly uniform, on the scale of the rewards."""
-    require_numbers(problem, "a picture needs")
     scale = max(abs(to_fraction(action.reward, "reward")) for row in problem.actions for action in row) or 1
-    lo, hi = Fraction(scale, 200), Fraction(3 * scale)
+    lo, hi = Fraction(scale, 500), Fraction(3 * scale)
     return (lo, hi) if tau is None else (min(lo, tau / 2), max(hi, 2 * tau))
+
+
+def require_suitable(problem: Problem, method: GibbsMethod) -> None:
+    is_tabular = all(vector == ((state, 1),) for state, vector in enumerate(problem.features))
+    if (
+        method.critic == "lookahead"
+        and problem.given_action_features
+        and is_tabular
+        and not problem.aggregation
+    ):
+        raise InputError(
+            "the lookahead critic fits state values, but this problem's only approximator is action_features; "
+            "use the critic advantage or q, or give features or an aggregation"
+        )
 
 
 def require_numbers(problem: Problem, who: str) -> None:

@@ -42,8 +42,8 @@ class Forms:
     conditions: Conditions | None
     gradients: Gradients | None
 
-    def _exact(self, scalars: Iterable[Scalar]) -> tuple[Exact, ...]:
-        return tuple(Exact(scalar, self.derivation.names) for scalar in scalars)
+    def _exact(self, scalars: Iterable[Scalar], factored: bool = False) -> tuple[Exact, ...]:
+        return tuple(Exact(scalar, self.derivation.names, factored) for scalar in scalars)
 
     @cached_property
     def variables(self) -> dict[str, dict[str, Any]]:
@@ -96,11 +96,11 @@ class Forms:
 
     @cached_property
     def gradient(self) -> tuple[Exact, ...] | None:
-        return self.gradients and self._exact(self.gradients.gradient)
+        return self.gradients and self._exact(self.gradients.gradient, factored=True)
 
     @cached_property
     def fisher(self) -> tuple[tuple[Exact, ...], ...] | None:
-        return self.gradients and tuple(map(self._exact, self.gradients.fisher))
+        return self.gradients and tuple(self._exact(row, factored=True) for row in self.gradients.fisher)
 
     @cached_property
     def natural_gradient(self) -> tuple[Exact, ...] | None:

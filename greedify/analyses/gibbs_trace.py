@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from greedify.analyses.conventions import about
-from greedify.analyses.gibbs import gibbs_conventions
+from greedify.analyses.gibbs import gibbs_conventions, require_suitable
 from greedify.analyses.gibbs_points import ByAction, by_action, finite, float_critic
 from greedify.analyses.gibbs_schedules import Schedule
 from greedify.analyses.result import DONE, UNDECIDED, Result
@@ -150,7 +150,7 @@ class GibbsTrace(Result):
     returns: Array
     outcome: str
     """fixed (from the start), convergent, cycling, oscillating (with no period), chattering, divergent or
-    undecided; improper or no-fit where an evaluation is missing. It describes the last steps: it is no proof."""
+    undecided; improper or no-fit where an evaluation is missing. It is judged from the last steps."""
     period: int | None
     unique: bool
     """Whether the last policy has only one fit, in the directions that change a preference."""
@@ -235,6 +235,7 @@ def gibbs_trace(
 ) -> GibbsTrace:
     """From the critic's weights `theta`, or its evaluation of the actions in `table`, or else from 0."""
     method = GibbsMethod.of({None: "advantage", "v": "lookahead"}.get(critic, critic), td)
+    require_suitable(problem, method)
     explored = Method().changed(epsilon=epsilon).epsilon
     most = min(MAX_STEPS, _MOST_NUMBERS // sum(map(len, problem.actions)))
     if steps is not None and steps > most:

@@ -43,6 +43,4 @@ def gibbs(
         result = analysis.gibbs(
             problem, tau=tau, tau_range=tau_range, critic=critic, at=assignments(at), td=td, timeout=timeout
         )
-        if plot is not None:
-            result.plot(plot)
-    finish(result, as_json=as_json, as_latex=as_latex)
+    finish(result, as_json=as_json, as_latex=as_latex, plot=plot, timeout=timeout)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from greedify.analyses.gibbs import gibbs_conventions
@@ -16,7 +17,8 @@ from greedify_core.problem import Problem
 
 if TYPE_CHECKING:
     from greedify.analyses.gibbs import Gibbs
-    from greedify.analyses.gibbs_points import Branches, Optimal, Point
+    from greedify.analyses.gibbs_branches import Branches
+    from greedify.analyses.gibbs_points import Optimal, Point
 
 TAU, KAPPA_MAX = Math.symbol("τ", r"\tau"), Math.symbol("κ*", r"\kappa^*")
 _EQUALS = Math.symbol(" = ", "=")
@@ -35,7 +37,10 @@ def gibbs_report(result: Gibbs, notation: Notation = BRIEF) -> list[Block]:
     blocks += _closed_forms(result.forms, notation)
     columns = watched(result)
     if result.solutions and result.tau:
-        blocks += [Heading(f"Fixed points at τ = {to_text(result.tau)}"), *_fixed_points(result, columns)]
+        blocks += [
+            Heading(f"Fixed points at τ = {min(to_text(result.tau), _decimal(result.tau), key=len)}"),
+            *_fixed_points(result, columns),
+        ]
     if result.sweep:
         blocks += _branches(result.sweep, columns)
     if result.optimum:
@@ -43,11 +48,16 @@ def gibbs_report(result: Gibbs, notation: Notation = BRIEF) -> list[Block]:
     return blocks + closing_with(gibbs_conventions(result.problem, result.method), result.skipped)
 
 
+def _decimal(number: Fraction) -> str:
+    """Exactly, or else as a fraction."""
+    text = repr(float(number))
+    return text if Fraction(text) == number else to_text(number)
+
+
 def watched(result: Gibbs) -> list[tuple[str, str]]:
-    """One state and action for each effective dimension, as far as there is room."""
+    """One state and action for each gap between preferences, as far as there is room."""
     family, problem = result.forms.derivation.family, result.problem
-    gaps = family.gaps if len(family.gaps) <= _MOST_COLUMNS else family.gaps[:_MOST_COLUMNS]
-    return [pair_names(problem, gap.state, gap.action) for gap in gaps]
+    return [pair_names(problem, gap.state, gap.action) for gap in family.gaps[:_MOST_COLUMNS]]
 
 
 def pair_names(problem: Problem, state: int, action: int) -> tuple[str, str]:
@@ -140,7 +150,8 @@ def _cells(point: Point, columns: Sequence[tuple[str, str]]) -> list[Cell]:
 
 
 def _quality(point: Point) -> list[Cell]:
-    return [figure(point.expected_return), figure(point.distance and point.distance.policy, 3)]
+    # Gradient ascent places the optimum only to about six decimals.
+    return [figure(point.expected_return), figure(point.distance and round(point.distance.policy, 6), 3)]
 
 
 def _headers(columns: Sequence[tuple[str, str]]) -> list[Cell]:

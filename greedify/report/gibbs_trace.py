@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from greedify.analyses.gibbs_points import by_action
-from greedify.report.blocks import Block, Cell, Heading, Line, Marked, Math, Span, Table, separated
+from greedify.report.blocks import Block, Cell, Heading, Line, Marked, Math, Span, Table
 from greedify.report.derivation import NO_FIT
 from greedify.report.framing import closing_with, opening
 from greedify.report.gibbs import chance, figure
@@ -38,7 +38,7 @@ def gibbs_trace_report(trace: GibbsTrace) -> list[Block]:
         weights,
         "return",
     ]
-    blocks = [*opening(trace.problem), Heading(TITLES[trace.algorithm]), Line(_settings(trace))]
+    blocks = [*opening(trace.problem), Heading(TITLES[trace.algorithm]), Line(settings_text(trace))]
     blocks += [Table(headers, rows), Heading("Outcome"), Line(_outcome(trace))]
     if not trace.unique and trace.outcome not in NO_FIT:
         doubt = "the last policy leaves some weights unfitted, so they are 0; --epsilon explores"
@@ -49,7 +49,7 @@ def gibbs_trace_report(trace: GibbsTrace) -> list[Block]:
 
 
 def liveliest(trace: GibbsTrace, most: int) -> list[tuple[str, str, int]]:
-    """The state, action and index of the probabilities that move most, leaving out those that others imply."""
+    """The state, action and index of the probabilities that move most, without those that others imply."""
     found: dict[bytes, tuple[str, str, int]] = {}
     policies, index = trace.path.policy, 0
     for state, actions in zip(trace.problem.states, trace.problem.actions):
@@ -67,8 +67,8 @@ def _vector(weights: Sequence[float]) -> str:
     return f"({', '.join(entries)}{', ...' * (len(weights) > _MOST_WEIGHTS)})"
 
 
-def _settings(trace: GibbsTrace) -> list[Span]:
-    return [*separated((f"{LETTERS[own.name]} = {own.text}" for own in trace.settings.schedules), ", ")]
+def settings_text(trace: GibbsTrace) -> str:
+    return ", ".join(f"{LETTERS[own.name]} = {own.text}" for own in trace.settings.schedules)
 
 
 def _outcome(trace: GibbsTrace) -> list[Span]:

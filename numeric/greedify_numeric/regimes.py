@@ -1,4 +1,4 @@
-"""How orbits of optimistic policy iteration and NAC(κ) end, judged in floating point from their last steps."""
+"""How orbits of optimistic policy iteration and NAC(κ) end, judged in floats from their last steps."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Random problems, and their Gibbs fixed points by plain NumPy and a scan. It shares no code with greedify."""
+"""Random problems, and their Gibbs fixed points by plain NumPy and a scan. It uses no solver of ours."""
 
 from dataclasses import dataclass
 from fractions import Fraction

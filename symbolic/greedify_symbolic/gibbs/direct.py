@@ -379,7 +379,7 @@ class BallEvaluation:
 
 
 def _chances(group: Mapping[int | None, int], odds: Mapping[int, Interval]) -> list[Interval]:
-    """For each gap of a group. An action is likeliest when its own odds are highest and all others' lowest."""
+    """For each gap of a group. An action is likeliest when its odds are highest and all others' lowest."""
     ends = {j: Interval(arb(1), arb(1)) if j is None else odds[j] for j in group}
     chances = []
     for j, own in ends.items():

@@ -112,6 +112,11 @@ class Family:
         rests = [own - sum(x * offsets[j] for x, j in zip(row, basis)) for own, row in zip(offsets, rows)]
         return Logits(tuple(basis), tuple((*row, rest) for row, rest in zip(rows, rests)))
 
+    @property
+    def has_few_dimensions(self) -> bool:
+        """Whether a search of the whole space is likely to finish."""
+        return len(self.logits.gaps) <= 4
+
     @cached_property
     def all_gaps(self) -> list[list[Vector]]:
         """Of every state, visited or not, from its first action."""

@@ -56,31 +56,36 @@ def response_of(chart: Chart, conditions: Conditions | None) -> Response:
 
 
 def fixed_points(
-    chart: Chart, conditions: Conditions | None, tau: fmpq, seconds: float, guesses: Guesses = tuple
+    chart: Chart,
+    conditions: Conditions | None,
+    tau: fmpq,
+    seconds: float,
+    guesses: Guesses = tuple,
+    clock: Callable[[], float] = time.process_time,
 ) -> tuple[list[Certified], bool]:
     """Those found in about that many seconds, and whether it is proved that there are no others."""
-    family, end = chart.family, time.monotonic() + seconds
+    family, end = chart.family, clock() + seconds
     bits = precision(family, tau)
     with ctx.workprec(bits):
         search = Search(response_of(chart, conditions), 1 / arb(tau))
         if not family.logits.gaps:
             return [_described(family, search, Root((), []))], True
         _settle_uniform(family, search, tau)
-        search.subdivide(seconds / 8)
+        search.subdivide(lambda: clock() < end - seconds * 7 / 8)
         missed = []
         for weights in () if search.complete else guesses():
             gaps = (_value(family.gaps[j].vector, [*map(arb, weights)]) for j in family.logits.gaps)
-            if time.monotonic() > end and search.roots:
+            if clock() > end and search.roots:
                 break
             if not search.polish(guess := [gap * search.beta for gap in gaps]):
                 missed.append(guess)
-        search.subdivide(end - time.monotonic())
+        search.subdivide(lambda: clock() < end)
         found = [_described(family, search, root) for root in search.roots]
     for guess in () if isinstance(search.response, ClosedResponse) or search.complete else missed:
         # Saturation can leave a chain all but closed, and its matrix singular to as many digits.
         with ctx.workprec(min(2 * bits + int(8 * max(abs(float(z)) for z in guess)), _MOST_BITS)):
             search.response, search.beta = DirectResponse(family), 1 / arb(tau)
-            if time.monotonic() < end + seconds or not found:
+            if clock() < end + seconds / 5 or not found:
                 search.polish(guess)
             found += [_described(family, search, root) for root in search.roots[len(found) :]]
     return sorted(found, key=lambda point: tuple(point.logits)), search.complete

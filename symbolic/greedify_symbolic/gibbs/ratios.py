@@ -58,7 +58,7 @@ class Polynomials:
 
 
 class Hull(Polynomials):
-    """Several ratios, as a bottom and then their tops. Together they lie in the hull of the coefficients' ratios.
+    """Ratios, as one bottom and then their tops. They lie in the convex hull of the coefficients' ratios.
 
     Where a saturated policy switches between two outcomes, that hull is a thin segment in a wide box.
     """

@@ -7,9 +7,8 @@ first box is infinite, so no bound on z is assumed.
 from __future__ import annotations
 
 import math
-import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from flint import arb, arb_mat, ctx
@@ -83,18 +82,18 @@ class Search:
         self.pending: deque[Box] = deque([self.slabs.everything(beta)])
         self.unsettled: list[Box] = []
         """Boxes that were given up."""
+        self._count = 0
 
     @property
     def complete(self) -> bool:
         return not self.pending and not self.unsettled
 
-    def subdivide(self, seconds: float) -> None:
+    def subdivide(self, has_time: Callable[[], bool]) -> None:
         """Breadth first, so that one stubborn spot does not hide the solutions elsewhere."""
-        end, count = time.monotonic() + seconds, 0
-        while self.pending and time.monotonic() < end:
+        while self.pending and has_time():
             self.pending.extend(self._parts(self.pending.popleft()))
-            count += 1
-            progress.report("boxes searched for fixed points", count)
+            self._count += 1
+            progress.report("boxes searched for fixed points", self._count)
 
     def _parts(self, box: Box) -> list[Box]:
         rest = self._open(box)

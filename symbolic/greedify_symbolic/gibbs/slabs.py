@@ -1,7 +1,7 @@
 """Cells of the search that are cut along every gap, and not only along the coordinates z.
 
 Where gaps outnumber coordinates, the policy changes across slanted walls, which boxes in z could only follow
-in small steps. A cell has a side for each gap: first those of z, and then the rest, which are linear in z and β.
+in small steps. A cell has a side for each gap: first those of z, then the rest, linear in z and β.
 """
 
 from __future__ import annotations
