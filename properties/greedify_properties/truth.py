@@ -48,7 +48,7 @@ class Truth:
             return str(missing)
         if holds == in_scope:
             return None
-        return facts if in_scope else f"{facts}, though {claim.when} is false"
+        return facts if in_scope else f"{facts}, though the condition is false"
 
     def _statement(self, claim: Claim) -> tuple[bool, str]:
         """Whether it holds, and what is the case."""
