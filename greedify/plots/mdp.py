@@ -44,9 +44,8 @@ def _labelled(problem: Problem, engine: Engine) -> Layout:
     arrows = [Arrow("start", state, _chance(chance), GREY) for state, chance in problem.start]
     for state, actions in enumerate(problem.actions):
         for index, action in enumerate(actions):
-            share = (
-                [": ", *_chance(problem.policy[state][index])] if problem.policy[state][index] != 1 else []
-            )
+            given = problem.given_policy.get(state)
+            share: list[Span] = [": ", _brief(number(given[index]))] if given else []
             lines: list[Cell] = [[clipped(action.name), *share]] if actions[1:] else []
             lines += [[Math.symbol("r = ", "r ="), _brief(number(action.reward))]] * (action.reward != 0)
             outcomes: list[tuple[Hashable, Number]] = [*action.to, *[(END, action.ends)] * (action.ends != 0)]

@@ -11,7 +11,7 @@ from greedify.report.blocks import Block, Cell, Heading, Line, Marked, Span, Tab
 T = TypeVar("T")
 
 _LONGEST_SPAN = 300
-_OPENING = 60
+_OPENING = 40
 _MOST_ITEMS, _FIRST, _LAST = 32, 12, 4
 
 

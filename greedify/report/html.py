@@ -37,7 +37,9 @@ def _block(block: Block) -> str:
         tag = "h3" if block.top else "h4"
         return f"<{tag}>{_cell(block.text)}</{tag}>"
     if isinstance(block, Line):
-        return f'<p style="margin:0.2em 0 0.2em {block.indent}em">{_cell(block.spans)}</p>'
+        return (
+            f'<p style="margin:0.2em 0 0.2em {block.indent}em;white-space:pre-wrap">{_cell(block.spans)}</p>'
+        )
     rows = [_row(block.headers, "th")] * bool(block.headers) + [_row(row, "td") for row in block.rows]
     return f'<table style="margin:0.4em 0 0.6em 1em;table-layout:auto">{"".join(rows)}</table>'
 

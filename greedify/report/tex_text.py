@@ -60,7 +60,8 @@ _SCRIPTS = {"<sub>": r"\textsubscript", "<super>": r"\textsuperscript"}
 
 def escaped(text: str) -> str:
     """A character that the default fonts lack is shown as its code point."""
-    return re.sub("-(?=-)", "-{}", "".join(map(_character, printable(text))))
+    latex = "".join(map(_character, printable(text)))
+    return re.sub("-(?=-)", "-{}", latex).replace("  ", r"\quad{}")
 
 
 def ascii_mathematics(latex: str) -> str:
