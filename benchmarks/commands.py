@@ -7,7 +7,9 @@ the conversion of v, μ, J and θ* to SymPy.
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import families
@@ -15,7 +17,7 @@ import measure
 
 import greedify
 
-LIMIT = 30
+LIMIT = 12
 STATES = (5, 20, 200)
 HALF = {"p0": "1/2"}
 
@@ -89,15 +91,11 @@ def as_flags(options):
 
 
 def from_python(function, arguments, options):
-    """Whether it gave its whole answer."""
-    try:
+    with suppress(greedify.LimitError):
         result = getattr(greedify, function)(*arguments, **options)
         repr(result), result.to_dict()
         if function == "derive":
             _ = result.values, result.weighting, result.expected_return, result.theta
-    except greedify.LimitError:
-        return False
-    return result.exit_code != 3
 
 
 def compare(feature, folder):
@@ -109,16 +107,19 @@ def compare(feature, folder):
             continue
         line = [feature.function, *arguments, *as_flags(options)]
         whole = measure.command("-m", "greedify", *line, limit=LIMIT, repeats=2)
-        code = whole.result[0]
-        measure.require(not whole.finished or code in (0, 1, 3), f"exit code {code} from {line}")
+        code, output = whole.result
+        if whole.finished and not (code == 3 or (code in (0, 1) and output)):
+            cells.append("**failed**")
+            continue
         cell = f"{whole}"
         if whole.finished:
-            work = lambda: from_python(feature.function, arguments, options)  # noqa: B023, E731
-            inside = measure.isolated(lambda: work, LIMIT, repeats=2, enough=3 if scale < 2 else 1)  # noqa: B023
+            work = partial(from_python, feature.function, arguments, options)
+            inside = measure.isolated(lambda work=work: work, LIMIT, repeats=2, enough=3)
             cell += f" / {inside}" + " †" * (code == 3)
         cells.append(cell)
         peak = max(peak, whole.megabytes)
     measure.row(f"`{feature.function}{feature.label}`", feature.sizes, *cells, f"{peak:.0f}")
+    return "**failed**" not in cells
 
 
 def main():
@@ -126,8 +127,8 @@ def main():
     print("\nSeconds as a command / from Python. † marks exit code 3: some part was past a limit.")
     measure.table("Command", "Inputs", "Small", "Usual", "Large", "MB")
     with tempfile.TemporaryDirectory() as folder:
-        for feature in FEATURES:
-            compare(feature, Path(folder))
+        worked = [compare(feature, Path(folder)) for feature in FEATURES]
+    measure.require(all(worked), "a command failed")
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ def words(text: str) -> Math:
 
 
 def approximate(value: Exact) -> Math:
-    form = value.form
+    form = value.value if value.is_long_root else value.form
     # Decimal reaches past the range of floats.
     digits = f"{Decimal(int(form.p)) / int(form.q) if isinstance(form, fmpq) else float(value):.6g}"
     mantissa, _, exponent = digits.partition("e")
@@ -58,6 +58,8 @@ class Notation:
         return value.size > self.longest_formula or len(str(value)) > self.longest_formula
 
     def _number(self, value: Exact) -> Math:
+        if value.is_long_root:
+            return approximate(value)
         form = value.form
         if isinstance(form, fmpq):
             is_short = self.in_full or len(str(form)) <= _LONGEST_FRACTION

@@ -44,7 +44,7 @@ class Algebraic:
     def minimal(self) -> Real:
         """This number as an `fmpq` if it is rational, and otherwise on its minimal polynomial."""
         if self.lo != self.hi and not self._irreducible:
-            self.polynomial = next(f for f, _ in self.polynomial.factor()[1] if self._holds_root_of(f))
+            self.polynomial = next(filter(self._holds_root_of, _factors(tuple(self.polynomial.coeffs()))))
             self._sign_above, self._irreducible = sign(self.polynomial(self.hi)), True
             if self.polynomial.degree() == 1:
                 self.lo = self.hi = fmpq(-self.polynomial[0], self.polynomial[1])
@@ -85,12 +85,30 @@ class Algebraic:
 
     def __float__(self) -> float:
         self.compare(0)
+        # Abbott's refinement: the secant picks one of 2^bits parts, and each right guess doubles the bits.
+        bits = 1
         while (self.hi - self.lo) * 2**55 > abs(self.hi):
-            self.refine()
+            below, above = self.polynomial(self.lo), self.polynomial(self.hi)
+            left, right = below.p * above.q, above.p * below.q
+            step = (self.hi - self.lo) / 2**bits
+            guess = self.lo + step * ((left << bits) // (left - right))
+            self.compare(guess)
+            self.compare(guess + step)
+            bits = min(2 * bits, 24) if self.hi - self.lo <= step else max(bits // 2, 1)
         return float(self.hi)
+
+    def is_short_fraction(self) -> bool:
+        """Whether it is the simplest rational that rounds to its float. This needs no factoring."""
+        float(self)
+        return self.lo == self.hi or self.compare(_simplest(self.lo, self.hi)) == 0
 
     def __repr__(self) -> str:
         return f"Algebraic({self.polynomial}, {self.lo}, {self.hi})"
+
+
+@lru_cache(maxsize=256)
+def _factors(coefficients: tuple[fmpz, ...]) -> list[fmpz_poly]:
+    return [factor for factor, _ in fmpz_poly([*coefficients]).factor()[1]]
 
 
 def minimal(number: Real) -> Real:
@@ -113,24 +131,30 @@ def real_roots(
         if lo >= hi:
             return []
     exact = [end for end in (lo, hi) if not whole(end)]
-    if not _variations(_on_unit_interval(whole, lo, hi)):
+    part = _on_unit_interval(whole, lo, hi)
+    if not (count := _variations(part)):
         return exact
-    whole = whole // whole.gcd(whole.derivative())
-    intervals = []
-    pending = [(_on_unit_interval(whole, lo, hi), lo, hi)]
-    while pending:
-        part, left, right = pending.pop()
+    if (repeated := whole.gcd(whole.derivative())).degree():
+        whole = whole // repeated
+        part = _on_unit_interval(whole, lo, hi)
         count = _variations(part)
+    intervals = []
+    pending = [(part, lo, hi, count)]
+    while pending:
+        part, left, right, count = pending.pop()
         if count == 1:
             intervals.append((left, right))
         elif count:
-            middle, lower = (
-                (left + right) / 2,
-                _reverse(_reverse(part, part.degree())(_DOUBLE), part.degree()),
-            )
-            upper = lower(_PLUS_ONE)
-            exact += [middle] if not upper[0] else []
-            pending += [(lower, left, middle), (upper, middle, right)]
+            middle, degree = (left + right) / 2, part.degree()
+            lower = _reverse(_reverse(part, degree)(_DOUBLE), degree)
+            on_middle, below = not lower(1), _variations(lower)
+            exact += [middle] * on_middle
+            # The upper half's count is at most what is left over, and has its parity.
+            upper, above = None, count - below - on_middle
+            if above > 1:
+                upper = lower(_PLUS_ONE)
+                above = _variations(upper)
+            pending += [(lower, left, middle, below), (upper, middle, right, above)]
     for root in exact:
         whole = whole // fmpz_poly([-root.p, root.q])
     return sorted(exact + [Algebraic(whole, *interval) for interval in intervals])

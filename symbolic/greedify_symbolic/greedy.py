@@ -9,7 +9,21 @@ from functools import cached_property
 from greedify_symbolic.algebraic import sign
 from greedify_symbolic.elimination import inner
 from greedify_symbolic.model import Model, Table
-from greedify_symbolic.scalars import ONE, Scalar, Vector, add_multiple, dot, parts, terms
+from greedify_symbolic.scalars import (
+    ONE,
+    ZERO,
+    Poly,
+    Quotient,
+    Scalar,
+    Vector,
+    add_multiple,
+    divide,
+    dot,
+    over_common_bottom,
+    parts,
+    terms,
+    times,
+)
 from greedify_symbolic.spaces.base import Space
 
 
@@ -72,13 +86,24 @@ class Greedy:
         self._lookahead, self._point, self._space, self._free = lookahead, [*theta, ONE], space, free
         self._heights: dict[int, Scalar] = {}
         self._slopes: dict[int, list[Scalar]] = {}
+        self._has_bottoms = Quotient in map(type, theta)
+        self._cleared: dict[tuple[int, ...], tuple[list[Poly], Poly]] = {}
 
     def advantage(self, state: int, action: int, rival: int) -> Scalar:
         """How much better `action` looks, up to a positive constant factor."""
         plane, side = self._lookahead.comparison(state, action, rival)
         if plane not in self._heights:
-            self._heights[plane] = dot(self._lookahead.planes[plane], self._point)
+            self._heights[plane] = self._height(self._lookahead.planes[plane])
         return self._heights[plane] if side > 0 else -self._heights[plane]
+
+    def _height(self, plane: Vector) -> Scalar:
+        if not self._has_bottoms:
+            return dot(plane, self._point)
+        # Planes that involve the same weights share the work of finding their common bottom.
+        if (involved := tuple(plane)) not in self._cleared:
+            self._cleared[involved] = over_common_bottom(self._point[index] for index in involved)
+        tops, bottom = self._cleared[involved]
+        return divide(sum(map(times, plane.values(), tops), ZERO), bottom)
 
     def slopes(self, state: int, action: int) -> Iterator[Scalar]:
         """How fast its advantages change along the directions that fit as well."""

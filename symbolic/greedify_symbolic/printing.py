@@ -102,7 +102,15 @@ class Exact:
 
     @property
     def is_number(self) -> bool:
-        return not isinstance(self.form, tuple)
+        return isinstance(self.value, Algebraic) or not isinstance(self.form, tuple)
+
+    @cached_property
+    def is_long_root(self) -> bool:
+        """Whether finding its `form` would take long, and most likely give nothing short."""
+        value = self.value
+        return (
+            isinstance(value, Algebraic) and value.polynomial.degree() > 100 and not value.is_short_fraction()
+        )
 
     @property
     def size(self) -> int:
@@ -126,7 +134,7 @@ class Exact:
         return self._text([*map(readable_name, self.names)])
 
     def __float__(self) -> float:
-        form = self.form
+        form = self.value if self.is_long_root else self.form
         if isinstance(form, Surd):
             scale = fmpz(2) ** (64 + 2 * (form.constant.height_bits() + form.factor.height_bits()))
             return float(form.constant + form.factor * fmpq((form.radicand * scale**2).isqrt(), scale))

@@ -2,11 +2,13 @@
 
 from math import prod
 
+import pytest
 import sympy
 from flint import fmpq, fmpz_poly
 from hypothesis import given
 from hypothesis import strategies as st
 
+from greedify.report.exact import FULL
 from greedify_symbolic.algebraic import real_roots
 from greedify_symbolic.printing import Exact
 from greedify_symbolic.scalars import ZERO, Ring
@@ -39,3 +41,16 @@ def test_roots_get_their_index_among_all_real_roots(near, scale):
     roots = real_roots(fmpz_poly([*map(int, polynomial.all_coeffs()[::-1])]))
     assert len(roots) == len(near)
     assert [Exact(root).to_sympy() for root in roots] == polynomial.real_roots()
+
+
+@given(st.integers(2, 10**6), st.integers(2, 9), st.integers(-20, 20))
+def test_a_root_is_rounded_to_a_float(number, degree, exponent):
+    scaled = fmpq(number) * fmpq(10) ** exponent
+    (root,) = real_roots(fmpz_poly([-scaled.p, *[0] * (degree - 1), scaled.q]), ZERO)
+    assert float(root) == pytest.approx(float(scaled) ** (1 / degree), rel=1e-14, abs=0)
+
+
+def test_a_fraction_is_shown_exactly_whatever_its_polynomial():
+    long = fmpz_poly([-1, *[0] * 119, 2]) * fmpz_poly([-22, 37])
+    fraction, root = (FULL.value(Exact(x)) for x in real_roots(long, ZERO, fmpq(1)))
+    assert (fraction.text, root.text) == ("22/37", f"~{0.5 ** (1 / 120):.6g}")
