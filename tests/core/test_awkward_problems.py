@@ -51,6 +51,15 @@ def test_an_undiscounted_loop_is_improper_where_it_cannot_end(run):
     assert (case["outcome"], case["return"]) == ("improper", None)
 
 
+def test_a_division_by_zero_is_no_value_that_a_solver_may_choose():
+    states = {"s": {"go": {"to": {"s": "p", "end": "1 - p"}, "reward": "r"}}}
+    claims = [{"holds": "J*(1 - p) = r"}, {"holds": "J*(1 - p) = r", "when": "p < 1"}]
+    problem = greedify.Problem(states, parameters={"p": [0, 1], "r": [1, 2]}, claims=claims)
+    everywhere, inside = greedify.check(problem).to_dict()["claims"]
+    assert (everywhere["verdict"], everywhere["witness"]["p"]) == ("refuted", "1")
+    assert inside["verdict"] == "proved"
+
+
 def test_a_threshold_at_the_root_of_a_cubic_is_kept(run):
     text = """
     states:
