@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from flint import fmpq, fmpq_mat
+
 from greedify_symbolic.algebraic import sign
 from greedify_symbolic.elimination import inner
 from greedify_symbolic.model import Model, Table
@@ -84,6 +86,9 @@ class Greedy:
         self, lookahead: Lookahead, theta: Sequence[Scalar], space: Space, free: Sequence[Vector] = ()
     ) -> None:
         self._lookahead, self._point, self._space, self._free = lookahead, [*theta, ONE], space, free
+        if {*map(type, theta)} == {fmpq} and max(map(fmpq.height_bits, theta)) > 200:
+            # Sums of long fractions spend their time cancelling, and whole numbers need none.
+            self._point = [*map(fmpq, fmpq_mat([self._point]).numer_denom()[0].entries())]
         self._heights: dict[int, Scalar] = {}
         self._slopes: dict[int, list[Scalar]] = {}
         self._has_bottoms = Quotient in map(type, theta)
