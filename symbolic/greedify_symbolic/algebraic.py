@@ -33,8 +33,13 @@ class Algebraic:
         self._irreducible = False
 
     def refine(self, at: fmpq | None = None) -> None:
-        """Halve the interval, or cut it at a point inside."""
-        at = (self.lo + self.hi) / 2 if at is None else at
+        """Cut the interval near its middle, or at a point inside."""
+        if self.lo == self.hi:
+            return
+        if at is None:
+            # The true middle would inherit both ends' denominators, and grow longer with every cut.
+            scale = fmpz(2) ** ((1 / (self.hi - self.lo)).ceil().bit_length() + 2)
+            at = fmpq(((self.lo + self.hi) * scale / 2).floor(), scale)
         side = sign(self.polynomial(at)) * self._sign_above
         if side >= 0:
             self.hi = at
@@ -205,16 +210,11 @@ def between(lo: Real | None, hi: Real | None) -> fmpq:
         guess = _simplest(getattr(lo, "lo", lo), getattr(hi, "hi", hi))
         # Each failed comparison narrows an interval past the guess.
         if lo is not None and lo >= guess:
-            _narrow(lo)
+            lo.refine()
         elif hi is not None and hi <= guess:
-            _narrow(hi)
+            hi.refine()
         else:
             return guess
-
-
-def _narrow(number: Real) -> None:
-    if number.lo != number.hi:
-        number.refine()
 
 
 def _simplest(lo: fmpq | None, hi: fmpq | None) -> fmpq:
