@@ -230,7 +230,7 @@ def require_suitable(problem: Problem, method: GibbsMethod) -> None:
         and not problem.aggregation
     ):
         raise InputError(
-            "the lookahead critic fits state values, but this problem's only approximator is action_features; "
+            "the lookahead critic fits state values, but the only approximator here is action_features; "
             "use the critic advantage or q, or give features or an aggregation"
         )
 

@@ -305,19 +305,16 @@ def _stacked(steps: Sequence[Iterate]) -> Iterate:
 
 
 def _ending(critic: Critic, settings: Settings, path: Iterate) -> tuple[str, int | None]:
-    if not np.isfinite(path.estimate[-1]).all():
-        # A Gibbs policy takes every action, even where a probability has underflowed.
-        if _is_improper(critic, path.policy[-1] if settings.is_ever_greedy else critic.model.uniform):
-            return "improper", None
-        # On-policy, a proper policy always has a fit, so this one has overflowed.
-        return "divergent" if isinstance(critic.model.weighting, str) else "no-fit", None
+    # A Gibbs policy takes every action, even where a probability has underflowed.
+    if _is_improper(critic, path.policy[-1] if settings.is_ever_greedy else critic.model.uniform):
+        return "improper", None
     aims, fading = settings.aims(critic, path), _FADING if settings.are_constant else _FADING_ON_A_SCHEDULE
     if abs(np.concatenate([path.policy, aims]) - path.policy[0]).max() <= STILL:
         return "fixed", 1
-    regime, length = str(regimes(path, aims, fading)), period(path)
+    regime, length = str(regimes(critic, path, aims, fading)), period(path)
     if regime == "convergent":
         return regime, 1
-    if length and np.ptp(path.policy[-length:], axis=0).max() > fading:
+    if length and regime != "no-fit" and np.ptp(path.policy[-length:], axis=0).max() > fading:
         return "chattering" if regime == "chattering" else "cycling", length
     return regime, None
 

@@ -52,6 +52,8 @@ def draw(trace: GibbsTrace, file: PictureFile) -> Picture:
 
 def _drawable(axes: Axes, values: Array) -> Array:
     """Values that run away get a logarithmic axis, which cannot reach the largest floats."""
-    if (abs(values) > 1e6 * (1 + abs(values[:2]).max())).any():
-        axes.set_yscale("symlog")
-    return np.where(abs(values) < 1e250, values, np.nan)
+    shown = np.where(abs(values) < 1e100, values, np.nan)
+    largest = np.nanmax(abs(shown), initial=0)
+    if largest > 1e6 * (1 + np.nanmax(abs(shown[:2]), initial=0)):
+        axes.set_yscale("symlog", linscale=np.log10(largest) / 6)
+    return shown

@@ -16,8 +16,8 @@ _LONGEST_PERIOD = 64
 _SLICE = 48
 
 
-def regimes(steps: Iterate, aims: Array, fading: float = 1e-5) -> Array:
-    """One of convergent, oscillating, chattering, divergent, no-fit and undecided, for each orbit.
+def regimes(critic: Critic, steps: Iterate, aims: Array, fading: float = 1e-5) -> Array:
+    """One of convergent, oscillating, chattering, divergent, no-fit and undecided, for each proper orbit.
 
     The last quarter of the steps is compared with the quarter before it. `aims` holds the policy that an
     undamped update would reach from each step, so that a short step is not taken for convergence. An orbit
@@ -34,12 +34,14 @@ def regimes(steps: Iterate, aims: Array, fading: float = 1e-5) -> Array:
         path = abs(np.diff(late.weights, axis=0)).sum(axis=0).max(axis=-1)
         returning = (path > _RETURNING * moving) & (swing > fading)
         sustained = (abs(np.log(swing / _extent(early.policy))) < 0.005) | (swing > 0.99)
+        missing = ~np.isfinite(late.estimate).all(axis=(0, -1))
         found = {
-            "no-fit": ~np.isfinite(late.estimate).all(axis=(0, -1)),
+            # On-policy, a proper policy always has a fit, so a missing one has overflowed.
+            "no-fit": missing & (not isinstance(critic.model.weighting, str)),
             "convergent": (unrest <= STILL) | ((unrest < fading) & (unrest < 0.9 * earlier)),
-            "undecided": np.full(size.shape, quarter < 4),
+            "undecided": ~missing & (quarter < 4),
             "chattering": returning & (swing > 0.5) & (moving < _CHATTER * _extent(late.estimate)),
-            "divergent": size > 1e6 * before,
+            "divergent": missing | (size > 1e6 * before),
             "oscillating": returning & (sustained | (np.minimum(swing, _extent(early.policy)) > 0.5)),
         }
     return np.select([*found.values()], [*found], "undecided")
@@ -69,7 +71,7 @@ def regime_map(critic: Critic, kappas: Array, taus: Array, steps: int) -> Array:
         iterates = optimistic_policy_iteration(critic, weights[running], kappa[running], tau[running])
         with np.errstate(all="ignore"):
             part = orbit(iterates, _SLICE)
-            latest = regimes(part, critic.policy(part.estimate, tau[running]))
+            latest = regimes(critic, part, critic.policy(part.estimate, tau[running]))
         # A swing may belong to the start, so it must be seen twice.
         settled = (latest == "convergent") | ((latest == found[running]) & (latest != "undecided"))
         weights[running], found[running] = part.weights[-1], latest

@@ -62,8 +62,10 @@ class _Point:
 
 _TESTS: dict[str, Callable[[_Point], float]] = {
     "turn": lambda point: point.tangent[-1],
-    "singular": lambda point: np.linalg.slogdet(point.shortfall)[0] * np.linalg.norm(point.shortfall, -2),
-    "threshold": lambda point: abs(1 - np.linalg.eigvals(point.shortfall)).max() - 1,
+    "singular": lambda point: (
+        np.linalg.slogdet(point.shortfall)[0] * np.linalg.svdvals(point.shortfall).min(initial=1)
+    ),
+    "threshold": lambda point: abs(1 - np.linalg.eigvals(point.shortfall)).max(initial=0) - 1,
 }
 
 
