@@ -45,10 +45,13 @@ def projected_solution(features: Array, mass: Array, design: Array, target: Arra
 
     `unit` is the size of the terms that the target was summed from, which may have cancelled to 1e-16.
     """
+    # A weighting that overflowed gives no fit.
+    weighed = np.isfinite(mass).all(axis=-1)
+    mass = np.where(weighed[..., None], mass, 0)
     tests = np.swapaxes(_test_vectors(features, mass), -1, -2)
     used = tests.any(axis=-1)
     target = np.where(mass > 0, target, 0)[..., None]
-    defined = np.asarray(np.isfinite(target).all(axis=(-1, -2)))
+    defined = np.asarray(weighed & np.isfinite(target).all(axis=(-1, -2)))
     target = np.where(defined[..., None, None], target, 0)
     # Rank is judged against the terms before they cancel, so that 1e-17 is not taken for a pivot.
     size = abs(tests) @ np.maximum(abs(features), abs(design)).max(axis=-1, keepdims=True)
