@@ -40,6 +40,12 @@ def drawable(number: object) -> float:
     return value if abs(value) < _LARGEST else math.nan
 
 
+def require_drawable(series: Iterable[Iterable[float]], what: str) -> None:
+    """A picture may leave out the end of a series that runs off, but not a whole one."""
+    if any(all(map(math.isnan, values)) for values in series):
+        raise LimitError(f"a picture is limited to numbers within ±{_LARGEST:g}; rescale {what}")
+
+
 def require_two_at_most(names: Sequence[str]) -> None:
     if len(names) > 2:
         options = " ".join(f"--at {name}=VALUE" for name in names[2:5]) + " ..." * (len(names) > 5)
@@ -54,12 +60,6 @@ class Window:
     lo: Fraction
     hi: Fraction
 
-    def __post_init__(self) -> None:
-        if math.isnan(drawable(self.lo) + drawable(self.hi)):
-            raise LimitError(
-                f"a picture is limited to ranges within ±{_LARGEST:g}; narrow that of {self.name}"
-            )
-
     @staticmethod
     def around(name: str, bounds: Range, marks: Iterable[Exact] = ()) -> Window:
         """All of a bounded range. Of another, enough to hold every mark with a margin."""
@@ -68,7 +68,11 @@ class Window:
         least, most = min(known, default=Fraction(0)), max(known, default=Fraction(0))
         sides = (bounds.lo is None) + (bounds.hi is None)
         margin = (most - least) / 2 or max(abs(most), Fraction(_UNBOUNDED_WIDTH, sides or 1))
-        return Window(name, least - margin * (bounds.lo is None), most + margin * (bounds.hi is None))
+        lo, hi = least - margin * (bounds.lo is None), most + margin * (bounds.hi is None)
+        require_drawable([[drawable(lo)], [drawable(hi)]], f"the range of {name}")
+        if math.isclose(lo, hi, rel_tol=1e-12):
+            raise LimitError(f"the range of {name} is too narrow to draw in floating point; widen it")
+        return Window(name, lo, hi)
 
     @property
     def limits(self) -> tuple[float, float]:

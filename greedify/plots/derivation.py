@@ -24,6 +24,7 @@ from greedify.plots.axis import (
     drawable,
     frame_the_bulk,
     mark_boundaries,
+    require_drawable,
     require_two_at_most,
     value_at,
 )
@@ -71,6 +72,7 @@ def _deciding(problem: Problem, state: object) -> list[str]:
 
 
 def _draw_bars(derivation: Derivation, theta: Sequence[Exact], file: PictureFile) -> Picture:
+    require_drawable(([drawable(entry)] for entry in theta), "the rewards")
     with picture(file, 6.4, 3.6) as figure:
         axes = figure.subplots()
         figure.suptitle(title(derivation.problem.name))
@@ -163,6 +165,7 @@ def _draw_weights(
     special: Sequence[tuple[Exact, Sequence[Exact]]],
 ) -> None:
     curves = [curve(entry, window) for entry in theta]
+    require_drawable((ys for _, ys in curves), "the rewards")
     for index, (xs, ys) in enumerate(curves):
         style = weight_style(index, len(theta), derivation.method.critic)
         axes.plot(xs, ys, **style)

@@ -22,6 +22,7 @@ from greedify_symbolic.printing import Relation, Where
 from greedify_symbolic.scalars import terms
 
 _SIDE = 141
+_CEILING = fmpq(10) ** 100
 _MOST_PANELS, _MOST_COLUMNS = 9, 3
 
 Grid = NDArray[np.float64]
@@ -98,7 +99,7 @@ def _slack(relation: Relation, points: Points) -> Grid:
         table[int(first), int(second)] = value / scale
     coefficients = [fmpq_poly([*row]) for row in table]
     rows = (fmpq_poly([coefficient(y) for coefficient in coefficients]) for y in points[1])
-    values = np.array([[float(row(x)) for x in points[0]] for row in rows])
+    values = np.array([[float(max(-_CEILING, min(row(x), _CEILING))) for x in points[0]] for row in rows])
     values /= np.abs(values).max() or 1
     return {"<": -values, ">": values, "=": -np.abs(values), "!": np.abs(values)}[relation.relation[0]]
 

@@ -15,9 +15,11 @@ from greedify_core.formula import Number
 from greedify_core.problem import END, Problem
 
 MAX_STATES, MAX_ARROWS = 200, 1_500
-_MOST_LABELLED_BY_DEFAULT, _MOST_LABELLED = 80, 400
+_MOST_LABELLED_BY_DEFAULT, _MOST_LABELLED = 80, 160
 _WIDEST_BY_DEFAULT = 1_100
 """In points. Past this, labels are too small to read once the picture is fitted to a screen."""
+_FEW_STATES = 5
+"""Without labels, so few would show next to nothing."""
 _LONGEST_FORMULA = 28
 
 
@@ -33,7 +35,7 @@ def mdp_layout(problem: Problem, labels: bool | None) -> Layout:
         layout = _labelled(problem, "across")
         if layout.size[0] > _WIDEST_BY_DEFAULT:
             layout = min(layout, _labelled(problem, "down"), key=lambda option: max(option.size))
-        if labels or max(layout.size) <= _WIDEST_BY_DEFAULT:
+        if labels or len(problem.states) <= _FEW_STATES or max(layout.size) <= _WIDEST_BY_DEFAULT:
             return layout
     return _outline(problem)
 

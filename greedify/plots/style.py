@@ -30,6 +30,7 @@ TINTS = ("#A6CEE4", "#F6DDA6", "#A6DDCE", "#EDD0E0", "#F0B78C", "#FAF6BD", "#C8C
 
 _DPI_IN_NOTEBOOKS = 100
 _SETTINGS = {
+    "axes.formatter.limits": (-5, 8),
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.right": False,
     "axes.spines.top": False,

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from greedify.analyses.attractors import Iterate
 from greedify.analyses.trace import Trace
-from greedify.plots.axis import drawable
+from greedify.plots.axis import drawable, require_drawable
 from greedify.plots.legend import (
     MOST_WEIGHTS,
     Fill,
@@ -38,6 +38,7 @@ def draw(trace: Trace, file: PictureFile) -> Picture:
     if not steps:
         raise InputError(f"there are no weights to draw, since the outcome at the start is {trace.outcome}")
     weights = np.array([[*map(drawable, step.exact_theta or ())] for step in steps])
+    require_drawable(weights.T, "the rewards or the start")
     width, critic = weights.shape[1], trace.method.critic
     policies = _policy_names(trace, steps)
     # The legend has room for only a few, so those that last longest come first.

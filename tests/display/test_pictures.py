@@ -192,3 +192,17 @@ def test_refusals_name_their_cause():
         derive("multiple").plot(state="a")
     with pytest.raises(InputError, match="improper"):
         greedify.derive(Problem({"s": {"stay": {"to": "s", "reward": 1}}})).plot()
+
+
+@pytest.mark.parametrize(
+    ("reward", "bounds", "cause"),
+    [
+        ("10^400*(x + 1)", [0, 1], "rewards"),
+        ("x", [0, "1e400"], "range of x"),
+        ("x", [1, "1 + 1e-30"], "narrow"),
+    ],
+)
+def test_what_floats_cannot_hold_is_refused(reward, bounds, cause):
+    problem = Problem({"s": {"go": {"to": "end", "reward": reward}}}, parameters={"x": bounds})
+    with pytest.raises(LimitError, match=cause):
+        derive(problem).plot()
