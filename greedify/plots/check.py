@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from greedify.analyses.attractors import Region
 from greedify.analyses.check import Check
 from greedify.analyses.slices import slices
-from greedify.plots import diagram
+from greedify.plots import diagram, divergence
 from greedify.plots.axis import (
     Window,
     boundaries,
@@ -43,6 +43,8 @@ _SAMPLES = 400
 def draw(check: Check, file: PictureFile, timeout: float | None) -> Picture:
     names = check.problem.model_parameters
     require_two_at_most(names)
+    if names and check.divergence and not any(actions[1:] for actions in check.problem.actions):
+        return divergence.draw(check.problem, check.divergence, file)
     if len(names) == 2:
         return _draw_map(check, file, timeout)
     if check.regions:

@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from greedify.analyses.derive import Derivation
-from greedify.analyses.greedy import GreedyRegion
+from greedify.analyses.greedy import GreedyCondition, GreedyRegion
 from greedify.plots.axis import (
     Window,
     boundaries,
@@ -28,7 +28,6 @@ from greedify.plots.axis import (
     require_two_at_most,
     value_at,
 )
-from greedify.plots.greedy_map import draw_greedy_map
 from greedify.plots.legend import (
     MOST_WEIGHTS,
     NOTHING,
@@ -39,14 +38,16 @@ from greedify.plots.legend import (
     weight_name,
     weight_style,
 )
+from greedify.plots.region_map import Grid, Plane, draw_panels
 from greedify.plots.style import GREY, Picture, PictureFile, clipped, label, picture, title
 from greedify.report.derivation import NO_FIT
-from greedify_core.errors import InputError, quoted, suggestion
+from greedify_core import progress
+from greedify_core.errors import InputError, LimitError, quoted, suggestion
 from greedify_core.problem import Problem
 from greedify_symbolic.printing import Exact
 from greedify_symbolic.scalars import rational
 
-_MOST_STRIPS = 30
+_MOST_STRIPS, _MOST_PANELS = 30, 9
 _MOST_BARS_WITH_VALUES = 8
 
 Regions = Mapping[str, Sequence[GreedyRegion]]
@@ -59,7 +60,7 @@ def draw(derivation: Derivation, file: PictureFile, state: object = None) -> Pic
         raise InputError(f"there is no θ* to draw, since the outcome is {NO_FIT[derivation.outcome]}")
     require_two_at_most(names)
     if len(names) == 2:
-        return draw_greedy_map(derivation, states, file)
+        return _draw_map(derivation, states, file)
     return _draw_curves(derivation, theta, states, file) if names else _draw_bars(derivation, theta, file)
 
 
@@ -69,6 +70,30 @@ def _deciding(problem: Problem, state: object) -> list[str]:
     if str(state) not in problem.state_index:
         raise InputError(f"unknown state {quoted(state)}; {suggestion(str(state), problem.states)}")
     return [str(state)]
+
+
+def _draw_map(derivation: Derivation, states: Sequence[str], file: PictureFile) -> Picture:
+    """One panel for each state. If any state's choice changes, only for those."""
+    problem, greedy = derivation.problem, cast(Mapping[str, Sequence[GreedyCondition]], derivation.greedy)
+    if not states:
+        raise InputError(
+            "no state has a choice of action, so there are no regions; fix a parameter with --at"
+        )
+    if greedy is None:
+        raise LimitError(f"the greedy regions were skipped: {derivation.skipped[0].reason}")
+    plane = Plane.of(problem, derivation.names)
+    changing: dict[str, dict[str, Grid]] = {}
+    constant: dict[str, dict[str, Grid]] = {}
+    for done, state in enumerate(states):
+        progress.report("greedy regions drawn, by state", done, len(states))
+        margins = plane.margins({x.action: x.where for x in greedy[state]})
+        if len(margins) > 1 or len(constant) < _MOST_PANELS:
+            (changing if len(margins) > 1 else constant)[f"greedy at {state}"] = margins
+        if len(changing) == _MOST_PANELS:
+            break
+    panels = changing or constant
+    rest = f"{len(panels)} of the {len(states)} states with a choice" * (len(panels) < len(states))
+    return draw_panels(plane, panels, problem.action_names, title(problem.name, rest), file)
 
 
 def _draw_bars(derivation: Derivation, theta: Sequence[Exact], file: PictureFile) -> Picture:
@@ -109,7 +134,9 @@ def _draw_curves(
     strips = max(0.19 * len(regions), 0.2 * min(len(styles), 9) + 0.3) if len(regions) > 1 else 0
     entries = min(len(theta), MOST_WEIGHTS + 1) + (0 if strips else min(len(styles), 9)) + 2
     upper = max(3.0, 0.19 * entries)
-    with picture(file, 7.2, upper + strips + 1) as figure:
+    # Long names beside the axes widen the picture, so that the axes keep their width.
+    beside = sum(max((len(clipped(x)) for x in names), default=0) for names in (regions, styles))
+    with picture(file, 6.8 + 0.075 * beside, upper + strips + 1) as figure:
         heights = [upper, strips][: 1 + bool(strips)]
         axes, *below = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
         figure.suptitle(title(problem.name))

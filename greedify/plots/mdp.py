@@ -45,6 +45,8 @@ def _labelled(problem: Problem, engine: Engine) -> Layout:
     nodes = {"start": Node(["start"], "bare"), **_states(problem, ringed=set())}
     arrows = [Arrow("start", state, _chance(chance), GREY) for state, chance in problem.start]
     for state, actions in enumerate(problem.actions):
+        # Several loops would cross each other's labels, so a state has one with them all.
+        loops: list[list[Cell]] = []
         for index, action in enumerate(actions):
             given = problem.given_policy.get(state)
             share: list[Span] = [": ", _brief(number(given[index]))] if given else []
@@ -55,8 +57,11 @@ def _labelled(problem: Problem, engine: Engine) -> Layout:
                 nodes[state, index] = Node(shape="dot", fill="#000000")
                 arrows.append(Arrow(state, (state, index), lines))
                 arrows += [Arrow((state, index), head, _chance(p), GREY, dashed=True) for head, p in outcomes]
+            elif outcomes[0][0] == state:
+                loops.append(lines)
             else:
                 arrows.append(Arrow(state, outcomes[0][0], lines))
+        arrows += [Arrow(state, state, [line for lines in loops for line in lines])] * bool(loops)
     if any(arrow.head == END for arrow in arrows):
         nodes[END] = Node([END], "box", "#E8E8E8")
     return laid_out(nodes, arrows, engine, problem.name, _key(problem))

@@ -24,7 +24,7 @@ from greedify.plots.legend import (
     weight_name,
     weight_style,
 )
-from greedify.plots.style import COLOURS, GREY, Picture, PictureFile, picture, title
+from greedify.plots.style import COLOURS, GREY, Picture, PictureFile, clipped, picture, title
 from greedify.report.attractors import policy_writer
 from greedify_core.errors import InputError
 
@@ -60,7 +60,7 @@ def draw(trace: Trace, file: PictureFile) -> Picture:
         in_time.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
         legend_beside(in_time, in_time.get_legend_handles_labels()[0])
         figure.legend(
-            handles=swatches(styles, 50), loc="outside lower center", ncols=min(width, 2), fontsize=9
+            handles=swatches(styles, 64), loc="outside lower center", ncols=min(width, 2), fontsize=9
         )
         sizes = np.nan_to_num(np.abs(weights))
         explodes = sizes.max() > _LARGEST_ON_A_LINEAR_SCALE * max(sizes[:2].max(), 1)
@@ -88,7 +88,7 @@ def _policy_names(trace: Trace, steps: Sequence[Iterate]) -> list[str]:
     if not any(actions[1:] for actions in trace.problem.actions):
         return []
     write = policy_writer(trace.problem, steps)
-    distinct = {tuple(step.policy.values()): write(step) for step in steps}
+    distinct = {tuple(step.policy.values()): clipped(write(step), 48) for step in steps}
     if len({*distinct.values()}) < len(distinct):
         distinct = {key: f"({number}) {name}" for number, (key, name) in enumerate(distinct.items(), 1)}
     return [f"policy {distinct[tuple(step.policy.values())]}" for step in steps]

@@ -137,6 +137,21 @@ def test_pathologies_over_two_parameters_follow_the_published_boundary():
     assert faults(figure) == []
 
 
+def test_divergence_follows_the_published_boundaries():
+    figure = check("tsitsiklis-van-roy").plot()
+    axes = next(x for x in figure.axes if x.get_title() == "fitted-value-iteration")
+    pixels, fills = rendered(figure)[0], key(figure.legends[0])
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("γ", "ε") and faults(figure) == []
+    for gamma, epsilon in ((0.87, 0.1), (0.91, 0.1), (0.97, 0.18), (0.97, 0.25)):
+        expected = fills["diverges" if gamma > 5 / (6 - 4 * epsilon) else "converges"]
+        assert colour_at(axes, pixels, gamma, epsilon) == to_hex(expected.get_facecolor())
+    figure = check("baird").plot()
+    pixels, fills = rendered(figure)[0], key(figure.axes[0].get_legend())
+    drawn = [colour_at(figure.axes[0], pixels, gamma, 0) for gamma in (0.86, 0.9)]
+    assert drawn == [to_hex(fills[fate].get_facecolor()) for fate in ("converges", "diverges")]
+    assert "15/17" in words(figure) and faults(figure) == []
+
+
 def test_the_graph_of_policies_names_each_attractor():
     assert words(check("oscillating").plot()).count("cycle") == 2
     assert words(check("multiple").plot()).count("fixed point") == 2
