@@ -90,6 +90,8 @@ def product(left: Any, right: Any) -> float:
 
 def kept_product(left: Any, right: Any) -> float:
     """The cost of a product that stays in memory."""
+    if isinstance(left, fmpq_mpoly) and (pairs := len(left) * length(right)) < 5000:
+        return 2e-7 * pairs
     size, seconds = 16 + (bits(left) + bits(right)) / 8, product(left, right)
     terms = length(left) + length(right)
     if isinstance(left, fmpq_mpoly) and isinstance(right, fmpq_mpoly):

@@ -21,6 +21,7 @@ from greedify_symbolic.scalars import (
     Vector,
     add_multiple,
     divide,
+    dot,
     over_common_bottom,
 )
 
@@ -43,8 +44,7 @@ class Evaluation:
         """The states that can be reached from the start or from a state with a fixed weight."""
 
     def reward(self, state: int) -> Scalar:
-        moves = self.model.moves[state]
-        return sum((chance * moves[action].reward for action, chance in self.policy[state].items()), ZERO)
+        return dot(self.policy[state], [move.reward for move in self.model.moves[state]])
 
     @cached_property
     def _trapped(self) -> set[int]:
@@ -72,10 +72,11 @@ class Evaluation:
         position = {state: index for index, state in enumerate(states)}
         rows: list[Vector] = [{index: ONE} for index in range(len(states))]
         factor = -decay
+        undecayed = decay == 1
         for i, state in enumerate(states if decay else ()):
             for successor, chance in self.moves[state].items():
                 if (j := position.get(successor)) is not None:
-                    entry = factor * chance
+                    entry = -chance if undecayed else factor * chance
                     rows[j if transposed else i][i if transposed else j] = entry + ONE if i == j else entry
         return rows
 

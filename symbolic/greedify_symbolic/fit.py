@@ -68,7 +68,10 @@ class Regression:
         equations: list[Vector] = [{} for _ in range(self.width)]
         for sample, error in zip(self.samples, errors):
             for index, feature in sample.features.items():
-                add_multiple(equations[index], feature if self.interpolates else sample.mass * feature, error)
+                weight = (
+                    feature if self.interpolates else sample.mass if feature == 1 else sample.mass * feature
+                )
+                add_multiple(equations[index], weight, error)
         return equations
 
     def pin_unseen(self, equations: list[Vector]) -> list[Vector]:

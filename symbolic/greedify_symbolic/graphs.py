@@ -47,12 +47,14 @@ def components(graph: Graph, sources: Iterable[int] | None = None) -> list[list[
                     open_vertices.append(successor)
                     path.append((successor, low[successor], iter(graph[successor])))
                     break
-                low[vertex] = min(low[vertex], low[successor])
+                if low[successor] < low[vertex]:
+                    low[vertex] = low[successor]
             else:
                 path.pop()
                 if low[vertex] == position:
                     found.append(open_vertices[position:])
-                    low.update(dict.fromkeys(found[-1], closed))
+                    for member in found[-1]:
+                        low[member] = closed
                     del open_vertices[position:]
                 else:
                     low[path[-1][0]] = min(low[path[-1][0]], low[vertex])

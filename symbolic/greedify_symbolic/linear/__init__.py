@@ -132,7 +132,8 @@ class _Sweep:
             if j in solved:
                 tops = self._over(j, common) if common else solved[j]
                 for column in columns:
-                    side[column] -= times(entry, tops[column])
+                    term = times(entry, tops[column])
+                    side[column] = -term if side[column] is ZERO else side[column] - term
         return side
 
     def _over(self, i: int, common: _Factors) -> list[Poly]:

@@ -93,9 +93,8 @@ class _Whole:
         tops, bottom = found
         bottom = self.zero + bottom
         lead = bottom if isinstance(bottom, fmpq) else bottom.leading_coefficient()
-        scaled = [
-            [(self.zero + top) * (scale / lead) for top in row] for row, scale in zip(tops, self.scales)
-        ]
+        factors = [self.zero + scale / lead for scale in self.scales]
+        scaled = [[factor * top for top in row] for row, factor in zip(tops, factors)]
         return scaled, plain(bottom / lead)
 
     def _words(self) -> float:

@@ -8,10 +8,12 @@ Chinese remainders is exact. A prime that divides det A₀ is passed over.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from array import array
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import count
-from math import prod
+from math import isqrt, prod
+from operator import mul
 
 from flint import fmpz, fmpz_mat, fmpz_poly, nmod_mat
 
@@ -35,7 +37,7 @@ def solve_modular(
     sides = _by_power([dict(enumerate(side)) for side in right], width)
     companion, length = _Companion(matrices, degrees, by_row), sum(degrees) + len(sides)
     primes = _primes_past(2 * _hadamard_bound(rows, right), first)
-    lifted = _lifted((_image(matrices, sides, companion, first, length, p) for p in primes), primes)
+    lifted = _lifted([_image(matrices, sides, companion, first, length, p) for p in primes], primes)
     stride = size * width + 1
     found = [fmpz_poly(lifted[start::stride]) for start in range(stride)]
     if origin:
@@ -81,13 +83,13 @@ def _by_power(rows: Sequence[Vector], width: int) -> list[fmpz_mat]:
 
 def _hadamard_bound(rows: Sequence[Vector], right: Sequence[Sequence[fmpz_poly]]) -> fmpz:
     """A bound on each top and on the determinant where |t| = 1, and so on their coefficients."""
-    by_row, by_column = [fmpz(0)] * len(rows), [fmpz(0)] * len(rows)
+    by_row, by_column = [0] * len(rows), [0] * len(rows)
     for i, row in enumerate(rows):
         for j, entry in row.items():
-            square = sum(map(abs, entry.coeffs())) ** 2
+            square = sum(map(abs, map(int, entry.coeffs()))) ** 2
             by_row[i] += square
             by_column[j] += square
-    minor = min(prod(by_row), prod(by_column)).isqrt() + 1
+    minor = isqrt(min(prod(by_row), prod(by_column))) + 1
     return minor * (1 + sum(abs(c) for side in right for entry in side for c in entry.coeffs()))
 
 
@@ -125,7 +127,7 @@ def _image(
     first: fmpz,
     length: int,
     prime: int,
-) -> list[int]:
+) -> Sequence[int]:
     """For each power of t in turn, the coefficient of every top and then of the determinant."""
     inverse = nmod_mat(matrices[0], prime).inv()
     scale = int(first % prime)
@@ -142,7 +144,7 @@ def _image(
         tops.append(top)
         image += top.entries()
         image.append(determinant[power])
-    return [*map(int, image)]
+    return array("Q", map(int, image))
 
 
 @cache
@@ -160,13 +162,8 @@ def _primes_past(bound: fmpz, coprime: fmpz) -> list[int]:
     return primes
 
 
-def _lifted(images: Iterable[list[int]], primes: Sequence[int]) -> list[fmpz]:
+def _lifted(images: Sequence[Sequence[int]], primes: Sequence[int]) -> list[int]:
     """The integers of least size with these remainders."""
-    modulus, total = prod(primes), None
-    for image, prime in zip(images, primes):
-        others = modulus // prime
-        term = fmpz_mat(1, len(image), image) * (others * pow(others, -1, prime))
-        total = term if total is None else total + term
-    assert total is not None
-    whole, half = fmpz(modulus), fmpz(modulus // 2)
-    return [(value + half) % whole - half for value in total.entries()]
+    modulus = prod(primes)
+    half, units = modulus // 2, [modulus // prime * pow(modulus // prime, -1, prime) for prime in primes]
+    return [sum(map(mul, remainders, units), half) % modulus - half for remainders in zip(*images)]
