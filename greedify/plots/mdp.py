@@ -8,7 +8,7 @@ from itertools import cycle
 
 from greedify.plots.graph import Arrow, Engine, Layout, Node, laid_out, loosely_laid_out
 from greedify.plots.style import GREY, TINTS, clipped
-from greedify.report.blocks import Cell, Math, Span, plain_text
+from greedify.report.blocks import Cell, Math, Span, plain_text, separated, spans_of
 from greedify.report.problem import feature_vector, number, own_weights, weight
 from greedify_core.errors import LimitError
 from greedify_core.formula import Number
@@ -61,7 +61,8 @@ def _labelled(problem: Problem, engine: Engine) -> Layout:
                 loops.append(lines)
             else:
                 arrows.append(Arrow(state, outcomes[0][0], lines))
-        arrows += [Arrow(state, state, [line for lines in loops for line in lines])] * bool(loops)
+        if loops:
+            arrows.append(Arrow(state, state, [*map(_in_one_line, loops)] if loops[1:] else loops[0]))
     if any(arrow.head == END for arrow in arrows):
         nodes[END] = Node([END], "box", "#E8E8E8")
     return laid_out(nodes, arrows, engine, problem.name, _key(problem))
@@ -107,6 +108,10 @@ def _key(problem: Problem) -> list[str]:
     if own_weights(problem) is None:
         return ["Under each state are its features."]
     return ["Under each state is its weight."] * (len(set(problem.features)) < len(problem.states))
+
+
+def _in_one_line(lines: list[Cell]) -> Cell:
+    return [span for line in separated(lines, ", ") for span in spans_of(line)]
 
 
 def _chance(chance: Number) -> list[Span]:

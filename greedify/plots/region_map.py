@@ -17,7 +17,7 @@ from greedify.plots.legend import Fill, fills, swatches
 from greedify.plots.style import GREY, Picture, PictureFile, clipped, label, picture
 from greedify_core.problem import Problem
 from greedify_symbolic.printing import Relation, Where
-from greedify_symbolic.scalars import terms
+from greedify_symbolic.scalars import parts, terms
 
 _SIDE = 141
 _CEILING = fmpq(10) ** 100
@@ -89,7 +89,8 @@ def _margin(where: Where, points: Points) -> Grid:
 
 def _slack(relation: Relation, points: Points) -> Grid:
     """Evaluated exactly, a row at a time, since floats lose every digit of a polynomial of high degree."""
-    found = terms(relation.left.value - relation.right.value)
+    top, bottom = parts(relation.left.value - relation.right.value)
+    found = terms(top * bottom)
     scale = max(abs(value) for _, value in found)
     table = np.full([1 + max(int(powers[axis]) for powers, _ in found) for axis in (0, 1)], fmpq(0))
     for (first, second), value in found:
