@@ -33,6 +33,8 @@ MAX_VARIABLES = 24
 TAU_DECADES = 100
 _SURELY_QUICK = 2_000
 """The likely size up to which a closed form needs no time limit."""
+_PERHAPS_USEFUL = 2_000_000
+"""The likely size up to which a closed form may be small enough to search with."""
 _SECONDS_ALONE, _SECONDS_FOR_A_PROOF, _SECONDS_FOR_SHOW = 30.0, 15.0, 2.0
 """For a closed form. In few dimensions it makes the search for fixed points far shorter."""
 
@@ -135,7 +137,7 @@ def gibbs(
         _SECONDS_ALONE
         if not numerical
         else _SECONDS_FOR_A_PROOF
-        if derivation.family.has_few_dimensions
+        if derivation.family.has_few_dimensions and likely_size(derivation.chart) <= _PERHAPS_USEFUL
         else _SECONDS_FOR_SHOW
     )
     conditions = _closed_form("conditions", derivation.conditions, derivation, deadline, seconds, numerical)

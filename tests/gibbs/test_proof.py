@@ -69,7 +69,7 @@ def test_random_problems_against_a_dense_scan(make, size, seeds, least):
 @pytest.mark.parametrize("seed", range(12))
 def test_the_search_without_a_closed_form_agrees(seed):
     case, tau = random_case(seed, 1), TAUS[seed // 3 % 3]
-    case.weighting = "visits"
+    case = case if case.td is None else aggregated_case(seed, 1, 3)
     (closed, _), (direct, complete) = certified(case, tau), certified(case, tau, closed=False)
     assert complete and len(closed) == len(direct)
     for first, second in zip(closed, direct):

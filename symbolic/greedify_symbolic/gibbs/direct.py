@@ -7,18 +7,17 @@ the first: the radii then grow with the advantages, and not with the values.
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import combinations
 from math import prod
-from typing import NamedTuple, TypeAlias
 
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from greedify_core.errors import LimitError
 from greedify_symbolic.gibbs.bounds import gap_bounds
-from greedify_symbolic.gibbs.family import MAX_ENTRIES, Family, dense, in_basis
+from greedify_symbolic.gibbs.cell_policy import CellPolicy, Factors
+from greedify_symbolic.gibbs.family import MAX_ENTRIES, Family, dense
 from greedify_symbolic.gibbs.intervals import (
     Box,
     Interval,
@@ -31,61 +30,11 @@ from greedify_symbolic.gibbs.intervals import (
     rows_of,
     scaled,
 )
+from greedify_symbolic.gibbs.projection import Masses, Projection, Samples
 from greedify_symbolic.gibbs.response import Slopes
 from greedify_symbolic.gibbs.slabs import Slabs
 from greedify_symbolic.graphs import components
 from greedify_symbolic.scalars import ONE, ZERO, Vector, plain, rational
-
-Factors: TypeAlias = tuple[int, ...]
-
-
-class Masses(NamedTuple):
-    sizes: Sequence[arb]
-    """Rough, and exact numbers so that they can be sorted."""
-    relative: Callable[[int, int], arb]
-    """The first sample's mass, over a positive number that depends on the second sample alone."""
-
-
-class Samples:
-    """The rows of a weighted fit. The fit of least norm lies in their span."""
-
-    def __init__(self, features: fmpq_mat) -> None:
-        self.exact, self.features = features, arb_mat(features)
-        reduced, rank = features.rref()
-        self.span = matrix(reduced.tolist()[:rank], features.ncols()).transpose()
-
-    def tests(self, mass: Masses) -> arb_mat:
-        """Rows with the span of featuresᵀ·diag(mass), each on the scale of its heaviest sample.
-
-        A mass of 1e-300 may still decide a direction that the heavy samples leave open.
-        """
-        count = len(mass.sizes)
-        basis, rows = in_basis(self.exact, sorted(range(count), key=mass.sizes.__getitem__, reverse=True))
-        tests = arb_mat(len(basis), count)
-        for j, heaviest in enumerate(basis):
-            involved = [i for i, row in enumerate(rows) if row[j]]
-            for i in involved:
-                tests[j, i] = mass.relative(i, heaviest) * rows[i][j] if len(involved) > 1 else 1
-        return tests
-
-
-class Projection:
-    """The w in the samples' span whose weighted errors are orthogonal to the features. Errors are affine."""
-
-    def __init__(
-        self, samples: Samples, mass: Masses, design: arb_mat, errors: Callable[[arb_mat], arb_mat]
-    ) -> None:
-        self._tests, self._span, self._errors = samples.tests(mass), samples.span, errors
-        self._system = self._tests * design * samples.span
-        rough = self._tests * errors(arb_mat(samples.span.nrows(), 1))
-        first = samples.span * self._system.mid().solve(-rough.mid(), algorithm="approx").mid()
-        self.weights = first - self._solved(errors(first))
-
-    def _solved(self, by_sample: arb_mat) -> arb_mat:
-        return self._span * self._system.solve(self._tests * by_sample, algorithm="precond")
-
-    def slopes(self, of_log_mass: arb_mat, of_targets: arb_mat) -> arb_mat:
-        return self._solved(of_targets - scaled(self._errors(self.weights).entries(), of_log_mass))
 
 
 class DirectResponse:
@@ -110,14 +59,15 @@ class DirectResponse:
         logits, size = family.logits, len(family.logits.gaps)
         self.slabs = Slabs(size, logits.others)
         slots = [family.slots[state][action] for state, action in pairs]
-        numbers = {
-            (frozenset(group), j): n for n, (group, j) in enumerate((g, j) for g in family.groups for j in g)
-        }
-        self.chance_of: list[int | fmpq] = [
-            numbers.get((frozenset(family.slots[state]), j), fmpq(1, len(family.slots[state])))
+        groups = {frozenset(group): number for number, group in enumerate(family.groups)}
+        self.factors: list[Factors] = [
+            ((groups[key], j),) if (key := frozenset(family.slots[state])) in groups else ()
             for (state, _), j in zip(pairs, slots)
         ]
-        """For each pair, the number of its probability among those that vary, or else its constant value."""
+        """For each pair, its probability if that varies. If not, it is the pair's entry of `shares`."""
+        self.shares = [
+            1 / arb(1 if own else len(family.slots[s])) for (s, _), own in zip(pairs, self.factors)
+        ]
         self.preferences = matrix(
             [[0] * (size + 1) if j is None else logits.rows[j] for j in slots], size + 1
         )
@@ -170,28 +120,28 @@ class DirectResponse:
 
     def narrow(self, cell: Box, beta: arb) -> Box | None:
         shared = meet(cell, (bound.times(beta) for bound in self._bounds))
-        weights = shared and self._weights(shared)
+        weights = shared and self._weights(shared, beta)
         if shared is None or weights is None:
             return shared
         return meet(shared, box_of((self.to_sides * column([*weights.entries(), 1]) * beta).entries()))
 
-    def _cell(self, point: Sequence[arb]) -> Box:
-        return self.slabs.around(box_of(point[:-1]), Interval.of(point[-1]))
+    def _cell(self, point: Sequence[arb]) -> tuple[Box, arb]:
+        return self.slabs.around(box_of(point[:-1]), Interval.of(point[-1])), point[-1]
 
     def weights(self, point: Sequence[arb]) -> list[arb] | None:
-        weights = self._weights(self._cell(point))
+        weights = self._weights(*self._cell(point))
         return None if weights is None else weights.entries()
 
-    def _weights(self, box: Box) -> arb_mat | None:
+    def _weights(self, cell: Box, beta: arb) -> arb_mat | None:
         try:
-            weights = BallEvaluation(self, box).fit.weights
+            weights = BallEvaluation(self, cell, beta).fit.weights
         except ZeroDivisionError:
             return None
         return weights if all_finite(weights) else None
 
     def slopes(self, point: Sequence[arb]) -> Slopes | None:
         try:
-            evaluation = BallEvaluation(self, self._cell(point))
+            evaluation = BallEvaluation(self, *self._cell(point))
             slopes = Slopes(
                 self.to_gaps * evaluation.fit.weights + self.offsets, self.to_gaps * evaluation.slopes()
             )
@@ -203,16 +153,14 @@ class DirectResponse:
 class BallEvaluation:
     """Of all the policies in a cell. A matrix that may be singular raises `ZeroDivisionError`."""
 
-    def __init__(self, constants: DirectResponse, box: Box) -> None:
+    def __init__(self, constants: DirectResponse, cell: Box, beta: arb) -> None:
         self.constants = c = constants
         self.model, self.method = c.family.model, c.family.method
-        odds = {j: side.exp() for j, side in zip(c.family.logits.sides, box)}
-        self.chances = [chance for group in c.family.groups for chance in _chances(group, odds)]
-        self.policy = [self.chances[own].ball if isinstance(own, int) else arb(own) for own in c.chance_of]
+        self.chances = CellPolicy(c.family, cell, Interval.of(beta))
+        self.policy = [self.chances[own[0]].ball if own else share for own, share in zip(c.factors, c.shares)]
         heaviest = sorted(range(len(c.pairs)), key=lambda k: self.policy[k].mid())
         likeliest = {c.owner[k]: k for k in heaviest}
         self.likeliest = [likeliest[state] for state in range(len(c.states))]
-        self._quotients: dict[tuple[Factors, Factors], arb] = {}
         self.average = arb_mat(len(c.states), len(c.pairs))
         for k, (state, chance) in enumerate(zip(c.owner, self.policy)):
             self.average[state, k] = chance
@@ -287,29 +235,17 @@ class BallEvaluation:
 
     def _masses(self, samples: Sequence[Sequence[int]]) -> Masses:
         """Each sample is some pairs of one state. Its mass is μ of that state times their probabilities."""
-        c, sizes, parts, factors = self.constants, [], [], []
-        for pairs in samples:
-            owns = [c.chance_of[k] for k in pairs]
-            factors.append(tuple(own for own in owns if isinstance(own, int)))
-            parts.append(
-                prod(
-                    (own for own in owns if not isinstance(own, int)), start=self._mass[0][c.owner[pairs[0]]]
-                )
-            )
-            sizes.append(prod((self.chances[own].hi for own in factors[-1]), start=parts[-1].mid()).mid())
-        return Masses(sizes, lambda i, j: parts[i] / parts[j].mid() * self._quotient(factors[i], factors[j]))
-
-    def _quotient(self, above: Factors, below: Factors) -> arb:
-        """Of two products of probabilities. What they share cancels, however wide its range."""
-        if (above, below) not in self._quotients:
-            tops, bottoms = (
-                [self.chances[n] for n in (Counter(a) - Counter(b)).elements()]
-                for a, b in ((above, below), (below, above))
-            )
-            lo = prod((own.lo for own in tops), start=arb(1)) / prod(own.hi for own in bottoms)
-            hi = prod((own.hi for own in tops), start=arb(1)) / prod(own.lo for own in bottoms)
-            self._quotients[above, below] = lo.union(hi)
-        return self._quotients[above, below]
+        c = self.constants
+        factors = [tuple(own for k in pairs for own in c.factors[k]) for pairs in samples]
+        parts = [
+            prod((c.shares[k] for k in pairs), start=self._mass[0][c.owner[pairs[0]]]) for pairs in samples
+        ]
+        sizes = [
+            prod((self.chances[own].hi for own in row), start=part).mid() for row, part in zip(factors, parts)
+        ]
+        return Masses(
+            sizes, lambda i, j: parts[i] / parts[j].mid() * self.chances.quotient(factors[i], factors[j])
+        )
 
     @cached_property
     def _log_mass_slopes(self) -> arb_mat:
@@ -376,15 +312,3 @@ class BallEvaluation:
             rows_of(of_mass, firsts) + rows_of(self.score, seconds),
             rows_of(of_returns, firsts) - rows_of(of_returns, seconds),
         )
-
-
-def _chances(group: Mapping[int | None, int], odds: Mapping[int, Interval]) -> list[Interval]:
-    """For each gap of a group. An action is likeliest when its odds are highest and all others' lowest."""
-    ends = {j: Interval(arb(1), arb(1)) if j is None else odds[j] for j in group}
-    chances = []
-    for j, own in ends.items():
-        least, most = (sum(group[k] * ends[k][side] for k in group if k != j) for side in (0, 1))
-        lo = 1 / (group[j] + most / own.lo) if own.lo > 0 and most.is_finite() else arb(0)
-        hi = 1 / (group[j] + least / own.hi) if own.hi.is_finite() else 1 / arb(group[j])
-        chances.append(Interval(max(lo.lower(), arb(0)), hi.upper()))
-    return chances

@@ -5,10 +5,11 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
-from flint import arb, arb_mat, ctx, fmpq
+from flint import arb, arb_mat, ctx, fmpq, fmpq_mpoly
 
 from greedify_symbolic.gibbs.charts import Chart
 from greedify_symbolic.gibbs.conditions import Conditions
@@ -18,7 +19,7 @@ from greedify_symbolic.gibbs.family import Family
 from greedify_symbolic.gibbs.intervals import Interval, column, matrix, outward
 from greedify_symbolic.gibbs.response import ClosedResponse, Response
 from greedify_symbolic.gibbs.search import Root, Search
-from greedify_symbolic.scalars import ONE, Vector, dot, plain
+from greedify_symbolic.scalars import ONE, Vector, dot, parts, plain
 from greedify_symbolic.spaces import space_of
 
 Floats: TypeAlias = np.ndarray[Any, Any]
@@ -26,7 +27,7 @@ Guesses: TypeAlias = Callable[[], Iterable[Sequence[float]]]
 """Weights that may lie near fixed points. They are asked for only if the search does not finish."""
 
 _MOST_BITS = 8_000
-_MOST_COST = 5_000_000
+_MOST_TERMS, _MOST_COST = 100_000, 5_000_000
 """Past this, one box takes a closed form about a second."""
 
 
@@ -48,11 +49,18 @@ class Certified:
 
 def response_of(chart: Chart, conditions: Conditions | None) -> Response:
     """At the current precision."""
-    if conditions is not None and chart.names:
+    if conditions is not None and chart.names and _dense_size(conditions) <= _MOST_TERMS:
         closed = ClosedResponse(chart, conditions)
         if closed.cost <= _MOST_COST:
             return closed
     return DirectResponse(chart.family)
+
+
+def _dense_size(conditions: Conditions) -> int:
+    """Roughly the terms that the weights have in the odds, where no polynomial stays sparse."""
+    polynomials = (part for weight in conditions.fit.theta or () for part in parts(weight))
+    degrees = [part.degrees() for part in polynomials if isinstance(part, fmpq_mpoly)]
+    return prod(1 + max(0, *map(int, own)) for own in zip(*degrees))
 
 
 def fixed_points(

@@ -49,8 +49,10 @@ class Polynomials:
         """Of each part. They speak of the points strictly inside the box."""
         entries = self._table
         for degree, side in zip(self.degrees, odds):
-            if degree:
-                # Transposing moves this axis to the back, and so brings the next one to the front.
+            # Each step moves this axis to the back, and so brings the next one to the front.
+            if degree and (count := len(entries) // (degree + 1)) < degree:
+                entries = [x for i in range(count) for x in _substituted(entries[i::count], side)]
+            elif degree:
                 table = arb_mat(degree + 1, len(entries) // (degree + 1), entries)
                 entries = (_substitution(degree, *map(_key, side)) * table).transpose().entries()
         length = len(entries) // len(self.parts)
@@ -148,6 +150,18 @@ class Coefficients:
             return False
         gaps = [top - value * bottom for value in values for top, bottom in self.pairs]
         return bool(gaps) and (all(gap > 0 for gap in gaps) or all(gap < 0 for gap in gaps))
+
+
+def _substituted(coefficients: list[arb], side: Interval) -> list[arb]:
+    """The same as `_substitution`, for one long polynomial: y = lo + (hi − lo)s, and then 1/s = 1 + 1/t."""
+
+    def composed(entries: list[arb], constant: arb | int, slope: arb | int) -> list[arb]:
+        found = arb_poly(entries)(arb_poly([constant, slope])).coeffs()
+        return found + [arb(0)] * (len(entries) - len(found))
+
+    if not side.hi.is_finite():
+        return composed(coefficients, side.lo, 1)
+    return composed(composed(coefficients, side.lo, side.hi - side.lo)[::-1], 1, 1)[::-1]
 
 
 def _key(end: arb) -> tuple[int, int] | None:
