@@ -16,7 +16,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from math import prod
+from math import comb, prod
 from typing import Any
 
 from flint import fmpq_mpoly, fmpq_poly, fmpz_poly
@@ -88,18 +88,22 @@ def product(left: Any, right: Any) -> float:
     return 1e-9 * (400 + min(schoolbook, 15 * ((m + n) * (u + v)) ** 1.25))
 
 
-def kept_product(left: Any, right: Any) -> float:
-    """The cost of a product that stays in memory."""
-    if isinstance(left, fmpq_mpoly) and (pairs := len(left) * length(right)) < 5000:
-        return 2e-7 * pairs
+def spend_on_product(left: Any, right: Any, kept: bool) -> None:
+    """Charge for the time, and for the memory if the result is kept. If it is not, it must still fit."""
+    pairs = length(left) * length(right)
+    several = isinstance(left, fmpq_mpoly) and isinstance(right, fmpq_mpoly)
+    if several and pairs < 5000:
+        return spend(pairs * (2e-7 if kept else 2e-8))
     size, seconds = 16 + (bits(left) + bits(right)) / 8, product(left, right)
     terms = length(left) + length(right)
-    if isinstance(left, fmpq_mpoly) and isinstance(right, fmpq_mpoly):
+    if several:
+        count, degree = left.context().nvars(), int(left.total_degree() + right.total_degree())
         box = min(prod(int(a + b + 1) for a, b in zip(left.degrees(), right.degrees())), 10**30)
-        terms, size = min(box, len(left) * len(right)), size + left.context().nvars()
+        terms, size = min(box, pairs, comb(degree + count, count)), size + 24 + count
         # FLINT packs a product that fills its box into one of whole numbers.
-        seconds = min(seconds, 3e-8 * box * size)
-    return seconds + _PER_BYTE * terms * size
+        seconds = min(seconds, 2e-8 * box * size)
+    memory = _PER_BYTE * terms * size
+    return spend(seconds + memory * (kept or seconds + memory > remaining()))
 
 
 def common_factor(left: Any, right: Any) -> float:

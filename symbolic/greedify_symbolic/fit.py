@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from greedify_core.method import Method
+from greedify_symbolic import budget
 from greedify_symbolic.elimination import null_space, solve_any, solve_regular
 from greedify_symbolic.evaluation import Evaluation, mixture
 from greedify_symbolic.scalars import ONE, ZERO, Poly, Scalar, Vector, add_multiple, divide, rational
@@ -89,6 +90,11 @@ class Regression:
 
 
 def fit(evaluation: Evaluation, method: Method, space: Space) -> Fit:
+    with budget.task():
+        return _fit(evaluation, method, space)
+
+
+def _fit(evaluation: Evaluation, method: Method, space: Space) -> Fit:
     if not evaluation.proper:
         return Fit("improper")
     regression = Regression.of(evaluation, method.critic, space)

@@ -95,13 +95,13 @@ def divide(dividend: Scalar, divisor: Scalar) -> Scalar:
     return _monic(*_cancelled(dividend, divisor))
 
 
-def times(left: Scalar, right: Scalar) -> Scalar:
-    """The product, charged to the `budget`."""
+def times(left: Scalar, right: Scalar, kept: bool = True) -> Scalar:
+    """The product, charged to the `budget`. One that only joins a sum is not `kept` in memory."""
     if type(left) is Quotient or type(right) is Quotient:
         return left * right
     pairs = (1 if type(left) is fmpq else len(left)) * (1 if type(right) is fmpq else len(right))
     if pairs > budget.FREE_TERMS:
-        budget.spend(budget.kept_product(left, right))
+        budget.spend_on_product(left, right, kept)
     return left * right
 
 
@@ -185,7 +185,7 @@ def add_multiple(total: Vector, factor: Scalar, vector: Vector) -> Vector:
     """Add `factor` times `vector` into `total`, and return it."""
     is_large = budget.length(factor) > _FEW_TERMS
     for index, entry in vector.items():
-        term = times(factor, entry) if is_large else factor * entry
+        term = times(factor, entry, kept=index not in total) if is_large else factor * entry
         if index in total:
             term = total[index] + term
         if term:
