@@ -17,7 +17,7 @@ import measure
 
 import greedify
 
-LIMIT = 12
+LIMIT = 15
 STATES = (5, 20, 200)
 HALF = {"p0": "1/2"}
 
@@ -47,7 +47,7 @@ def counted(option, counts, *arguments, **options):
 
 
 def claimed(folder, scale):
-    return saved(folder, "corridor", STATES[scale], [{"holds": "J <= 10**100 or J > 0"}])
+    return saved(folder, "corridor", STATES[scale], [{"holds": "J < 1000 or J > 0"}])
 
 
 def certifying(folder, scale):
@@ -74,6 +74,8 @@ FEATURES = [
     Feature("trace", on("loops", at=HALF, algorithm="avi"), f"{BY_STATES} with loops", " --algorithm avi"),
     Feature("gibbs", on("corridor", tau="1/2"), f"corridors of {BY_STATES}", " --tau 1/2"),
     Feature("falsify", counted("examples", (20, 200, 2000), "proposition-1"), "20, 200, 2,000 examples"),
+    Feature("find", counted("count", (1, 10, 100), pathology="oscillation", jobs=1), "1, 10, 100 problems"),
+    Feature("find", on("no loops", pathology="suboptimal", exact=False), f"rewards for {BY_STATES}"),
     Feature("papers", some_papers, "one claim, one paper, both"),
     Feature(
         "learn",
@@ -86,8 +88,12 @@ FEATURES = [
 
 def as_flags(options):
     for name, value in options.items():
-        for text in [f"{key}={x}" for key, x in value.items()] if isinstance(value, dict) else [value]:
-            yield from (f"--{name}", text)
+        if (name, value) == ("exact", False):
+            yield "--inexact"
+        elif name == "at":
+            yield from (f"--at={parameter}={number}" for parameter, number in value.items())
+        else:
+            yield f"--{name}={value}"
 
 
 def from_python(function, arguments, options):
