@@ -46,7 +46,7 @@ def projected_solution(features: Array, mass: Array, design: Array, target: Arra
     `unit` is the size of the terms that the target was summed from, which may have cancelled to 1e-16.
     """
     # A weighting that overflowed gives no fit.
-    weighed = np.isfinite(mass).all(axis=-1)
+    weighed = np.asarray(np.isfinite(mass).all(axis=-1))
     mass = np.where(weighed[..., None], mass, 0)
     tests = np.swapaxes(_test_vectors(features, mass), -1, -2)
     used = tests.any(axis=-1)

@@ -155,7 +155,7 @@ def terms(polynomial: Poly) -> list[tuple[tuple[int, ...], fmpq]]:
     if isinstance(polynomial, fmpq):
         return [((), polynomial)] if polynomial else []
     if isinstance(polynomial, fmpq_poly):
-        return [((power,), value) for power, value in enumerate(polynomial.coeffs()) if value][::-1]
+        return [((power,), value) for power, value in reversed([*enumerate(polynomial.coeffs())]) if value]
     return list(polynomial.terms())
 
 

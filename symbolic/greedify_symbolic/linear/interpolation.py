@@ -60,7 +60,8 @@ def _coefficients(
         return [polynomial[power] for power in range(degree + 1) for polynomial in found]
     if not degree:
         return _coefficients(rows, right, inner)
-    points, samples = [], []
+    points: list[int] = []
+    samples = []
     for tried, point in enumerate(small_integers()):
         if tried - len(points) > degree:
             raise ZeroDivisionError("singular matrix")

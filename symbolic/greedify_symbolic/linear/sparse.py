@@ -39,7 +39,7 @@ def eliminate(
         table.pivot(k, column)
         pivots.append((k, column))
     bottom = table.product(table.minors, table.rows[k][column] ** 0)
-    solved = {}
+    solved: dict[int, list[Poly]] = {}
     for k, column in reversed(pivots):
         row = table.rows[k]
         pivot = row.pop(column)
