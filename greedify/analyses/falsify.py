@@ -10,6 +10,7 @@ from typing import Any
 
 from greedify.analyses.result import DONE, REFUTED, UNDECIDED, Result
 from greedify.report.blocks import Block, Heading, Line, Marked, Table
+from greedify.report.framing import problem_file
 from greedify_core.errors import InputError
 from greedify_properties.falsifier import Outcome, search
 from greedify_properties.falsifier.shard import Counterexample
@@ -160,8 +161,7 @@ def _to_dict(found: Counterexample | None) -> dict[str, Any] | None:
 
 def _shown(found: Counterexample) -> Iterator[Block]:
     if found.problem:
-        for line in found.problem.to_yaml().splitlines():
-            yield Line(line.lstrip(), indent=1 + (len(line) - len(line.lstrip())) // 2)
+        yield from problem_file(found.problem)
     if facts := _facts(found):
         yield Heading("With")
         yield from (Line(f"{name}: {_text(value)}") for name, value in facts)

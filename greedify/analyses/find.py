@@ -213,7 +213,7 @@ def _rewards(problem: Problem, goal: Goal, deadline: Deadline) -> Rewards:
     except LimitError as error:
         return replace(empty, stopped=str(error))
     try:
-        region = RewardRegion.of(synthesis.region(deadline), synthesis.unknowns)
+        region = RewardRegion.of(synthesis.question.region(deadline), synthesis.unknowns)
     except LimitError as error:
         return replace(empty, examples=(found,), skipped=(Skipped("region", str(error)),))
     return replace(empty, examples=(found,), region=region)

@@ -10,7 +10,7 @@ from greedify.analyses.examples import Example, RewardRegion
 from greedify.report.attractors import survey_blocks
 from greedify.report.blocks import Block, Cell, Heading, Line, Marked, Math, Table, separated
 from greedify.report.exact import FULL, in_range, parameter
-from greedify.report.framing import closing, counted
+from greedify.report.framing import closing, counted, problem_file
 from greedify_core.formula import to_text
 from greedify_properties.search.conditions import Demands
 from greedify_properties.search.structures import Family
@@ -106,8 +106,7 @@ def _kind_of_values(example: Example) -> str:
 
 def _example_blocks(example: Example, heading: str) -> Iterator[Block]:
     yield Heading(heading)
-    for line in example.problem.to_yaml().splitlines():
-        yield Line(line.lstrip(), indent=1 + (len(line) - len(line.lstrip())) // 2)
+    yield from problem_file(example.problem)
     _, *attractors = survey_blocks(example.problem, example.survey)
     yield from [Heading("Confirmed by check"), *attractors]
 

@@ -30,6 +30,11 @@ def opening(problem: Problem) -> list[Block]:
     return blocks
 
 
+def problem_file(problem: Problem) -> list[Block]:
+    lines = problem.to_yaml().splitlines()
+    return [Line(line.lstrip(), indent=1 + (len(line) - len(line.lstrip())) // 2) for line in lines]
+
+
 def closing(problem: Problem, method: Method, skipped: Iterable[Skipped] = ()) -> list[Block]:
     return closing_with(conventions(problem, method), skipped)
 

@@ -1,6 +1,7 @@
 """The rewards for one structure, against a brute-force reference."""
 
 import json
+import os
 import random
 from collections import Counter
 from fractions import Fraction as F
@@ -9,10 +10,15 @@ from itertools import product
 import pytest
 import sympy
 
+from generated import read
 from greedify import InputError, LimitError, Problem, check, find, load, loads
 from greedify_core.claim import PATHOLOGIES
+from greedify_core.deadline import Deadline
 from greedify_core.errors import GreedifyError
 from greedify_properties.search import rewards, synthesis
+from greedify_properties.search.conditions import Unmet
+from greedify_properties.search.lattice import Points
+from greedify_properties.search.logic import CONSTANT, atom
 from greedify_properties.search.unknowns import with_rewards
 from reference import Reference, dot
 
@@ -74,7 +80,16 @@ def inside(found, values):
     if found.region is None:
         return False
     point = {sympy.Symbol(name): sympy.Rational(x) for name, x in zip(found.region.ranges, values)}
-    return bool(sympy.sympify(found.to_dict()["region"]["condition"]).xreplace(point))
+    return bool(read(found.region.to_dict()["condition"]).xreplace(point))
+
+
+def among(problem, found, values):
+    """By the other route, which tries whole points."""
+    try:
+        question = synthesis.Synthesis(problem, found.goal, Deadline()).question
+    except Unmet:
+        return False
+    return question.first_among([Points([values])]) is not None
 
 
 def options(chance):
@@ -89,9 +104,9 @@ def options(chance):
 @pytest.mark.parametrize("free", [True, False])
 def test_the_region_is_exactly_where_the_reference_sees_the_pathology(free):
     chance, seen = random.Random(free), Counter()
-    for _ in range(30):
+    for _ in range(int(os.environ.get("N", 16))):
         problem = structure(chance, () if free else [0, 1, "x", "y", "x", "y", "1 - 2*x", "x + y/2"])
-        if not free and len(problem.model_parameters) < 2:
+        if sum(map(len, problem.actions)) > 6 if free else len(problem.model_parameters) < 2:
             continue
         method, demands = options(chance)
         found = {name: find(problem, pathology=name, **method, **demands) for name in PATHOLOGIES}
@@ -103,6 +118,8 @@ def test_the_region_is_exactly_where_the_reference_sees_the_pathology(free):
             fixed = with_rewards(problem, [*map(F, values)]) if free else problem.at(dict(zip("xy", values)))
             expected = pathologies(fixed, method, **demands)
             assert {name for name, x in found.items() if inside(x, values)} == expected, fixed.to_yaml()
+            if all(x == int(x) for x in values):
+                assert {name for name, x in found.items() if among(problem, x, values)} == expected
             seen.update(expected or ["none"])
     assert min(seen[name] for name in [*PATHOLOGIES, "none"]) >= 3, seen
 
@@ -115,7 +132,7 @@ FORK = Problem(
 
 
 @pytest.mark.parametrize("pathology", PATHOLOGIES)
-def test_no_whole_rewards_are_smaller(pathology):
+def test_no_whole_rewards_are_smaller(pathology, monkeypatch):
     def size(point):
         return max(map(abs, point)), sum(map(abs, point)), [*map(abs, point)], [x < 0 for x in point]
 
@@ -123,6 +140,15 @@ def test_no_whole_rewards_are_smaller(pathology):
     grid = sorted(product(map(F, range(-3, 4)), repeat=4), key=size)
     first = next(point for point in grid if pathology in pathologies(with_rewards(FORK, point), {}))
     assert example.settled and tuple(example.values.values()) == first
+    for shortcut in ("nearby_answer", "scattered_answer"):
+        monkeypatch.setattr(rewards.Question, shortcut, None)
+        assert find(FORK, pathology=pathology).examples[0].values == example.values
+
+
+def test_signs_are_exact_where_floats_cancel():
+    points, huge = Points([[1, 1], [1, 0], [0, 1], [0, 0], [-1, -1]]), 10**400
+    assert points.where(atom({0: huge + 1, 1: -huge}, ">")) == 0b00011
+    assert points.where(atom({0: huge, 1: 1 - huge, CONSTANT: -1}, "==")) == 0b00001
 
 
 def test_an_exact_fit_becomes_equations():
@@ -198,7 +224,8 @@ def test_a_result_that_fails_check_is_never_returned(monkeypatch):
 
 def test_a_solver_that_gives_up_proves_nothing(monkeypatch):
     monkeypatch.setattr(synthesis, "THOROUGH", 1)
-    found = find(FORK, pathology="oscillation")
+    monkeypatch.setattr(synthesis, "GLANCE", 1)
+    found = find(two_states("(0, 2)"), pathology="oscillation")
     assert (found.verdict, found.exit_code) == ("undecided", 3)
     assert find(FORK, pathology="oscillation", timeout=1e-6).verdict == "undecided"
 

@@ -6,14 +6,16 @@ also hold helper variables, which stand for "there is": a level of return, and a
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 
 from flint import fmpq_mat
 
 from greedify_core.deadline import Deadline
 from greedify_properties.search.dynamics import Dynamics, Fit, Policy, echelon, identity, matrix
+from greedify_properties.search.lattice import Points
 from greedify_properties.search.logic import (
     CONSTANT,
     Form,
@@ -48,6 +50,7 @@ class Conditions:
 
     def __init__(self, dynamics: Dynamics, features: fmpq_mat, demands: Demands, deadline: Deadline) -> None:
         self._dynamics, self._policies, self._deadline = dynamics, dynamics.policies, deadline
+        self.policy_count = len(dynamics.policies)
         self._demands, self.level = demands, dynamics.rewards.ncols() - 1
         fits = {c: self._fit(policy, features) for c, policy in self._each() if policy.chain}
         self.equations, self._reduce = self._exactness([*fits.values()] if demands.exact else [])
@@ -75,6 +78,40 @@ class Conditions:
             return all_of([self._marks_recur(), moving])
         stays = [*fixed.values()]
         return any_of(all_of([one, any_of(stays[:number])]) for number, one in enumerate(stays))
+
+    def among(self, points: Points, pathology: str) -> int:
+        """The points at which `of` holds. There the cycles are known, so no helper variables are needed."""
+        if pathology == "multiple-fixed-points":
+            return points.where(self.of(pathology))
+        steps = {c: {d: points.where(x) for d, x in self._steps[c].items()} for c, _ in self._each()}
+        before, cyclic = {}, dict.fromkeys(steps, points.all)
+        while cyclic != before:
+            before, cyclic = cyclic, dict.fromkeys(steps, 0)
+            for c, ways in steps.items():
+                for d, way in ways.items() if before[c] else ():
+                    cyclic[d] |= before[c] & way
+        if pathology == "oscillation":
+            return _union(cyclic[c] & ~ways.get(c, 0) for c, ways in steps.items())
+        representable = [*map(points.where, self._representable)]
+
+        def cycles_pass(side: int) -> int:
+            """Where some return on a cycle is above (1) or below (-1) a representable one."""
+            return _union(
+                cyclic[c] & representable[d] & points.where(self._above(*(c, d)[::side]))
+                for c, _ in self._each()
+                for d in self._returns
+                if c in self._returns and cyclic[c] & representable[d]
+            )
+
+        if pathology == "suboptimal":
+            return cycles_pass(-1)
+        stuck = _union(representable[c] & ~_union(ways.values()) for c, ways in steps.items())
+        valueless = _union(cyclic[c] for c in steps if c not in self._returns)
+        return cycles_pass(-1) & ~(cycles_pass(1) | stuck | valueless)
+
+    def _above(self, c: int, d: int) -> Formula:
+        high, low = self._returns[c], self._returns[d]
+        return atom(combined((-low[self.level], high.items()), (high[self.level], low.items())), ">")
 
     def _each(self) -> Iterator[tuple[int, Policy]]:
         for pair in enumerate(self._policies):
@@ -208,3 +245,7 @@ class Conditions:
             no_worse = c not in self._returns or self._reaches(c, ">=")
             demands.append(any_of([all_of([no_worse, onward]), negation(self._representable[c])]))
         return all_of(demands)
+
+
+def _union(sets: Iterable[int]) -> int:
+    return reduce(or_, sets, 0)

@@ -22,7 +22,7 @@ from greedify_symbolic.model import Model, deterministic, exploring
 from greedify_symbolic.scalars import ONE, Vector, rational
 from greedify_symbolic.spaces import space_of
 
-MAX_POLICIES = 512
+MAX_POLICIES = 256
 MAX_REWARDS = 150
 
 

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 from greedify_core import progress
 from greedify_core.deadline import Deadline
 from greedify_core.errors import LimitError
 from greedify_properties.search.conditions import Conditions
+from greedify_properties.search.lattice import Points, scattered, smallest_first
 from greedify_properties.search.logic import (
     CONSTANT,
     Atom,
@@ -25,7 +28,7 @@ from greedify_properties.search.logic import (
     negation,
     reasons,
 )
-from greedify_properties.search.solver import BRIEF, Solver
+from greedify_properties.search.solver import BRIEF, FEWER_UNKNOWNS, Solver
 
 MAX_CASES = 200
 _SIZES = 10**6
@@ -48,7 +51,27 @@ class Question:
         self._conditions, self._count = conditions, conditions.level
         self._given = [*ranges, *conditions.equations]
         self._untied = all_of(map(negation, conditions.ties))
-        self._pathology = conditions.of(pathology)
+        self._name = pathology
+
+    @cached_property
+    def _pathology(self) -> Formula:
+        return self._conditions.of(self._name)
+
+    def first_among(self, chunks: Iterable[Points]) -> list[Fraction] | None:
+        for points in chunks:
+            allowed = points.where(all_of([*self._given, self._untied]))
+            if found := allowed and allowed & self._conditions.among(points, self._name):
+                return [*map(Fraction, points.first(found))]
+        return None
+
+    @cached_property
+    def nearby_answer(self) -> list[Fraction] | None:
+        """The smallest whole answer, if it is among the first few hundred thousand points."""
+        return self.first_among(smallest_first(self._count, min(64, 1024 // self._conditions.policy_count)))
+
+    @cached_property
+    def scattered_answer(self) -> list[Fraction] | None:
+        return self.first_among(scattered(self._count))
 
     def _posed(self, solver: Solver) -> Solver:
         solver.add(*self._given, self._untied, self._pathology)
@@ -65,7 +88,7 @@ class Question:
     def whole_answers(self, known: Sequence[Fraction] | None, deadline: Deadline) -> Iterator[list[Fraction]]:
         """Ever smaller whole values, down to the least by largest size, then total size, then one by one.
 
-        `known` is an answer whose positive multiples are answers too.
+        `known` is a whole answer, or one whose positive multiples are answers too.
         """
         solver, unknowns = self._posed(Solver(deadline, BRIEF, range(self._count))), range(self._count)
         if known is not None:
@@ -98,25 +121,25 @@ class Question:
             solver.add(atom({i: 1, CONSTANT: -int(best[i])}, "=="))
 
     def region(self, deadline: Deadline) -> Region:
-        solver, plain = self._posed(Solver(deadline, BRIEF)), Solver(deadline, BRIEF)
-        plain.add(*self._given)
+        solver, level = Solver(deadline, BRIEF), self._conditions.level
+        solver.add(*self._given, self._pathology)
         cases: list[Case] = []
         while (point := solver.point()) is not None:
             if len(cases) == MAX_CASES:
-                raise LimitError(f"it has more than {MAX_CASES} cases; leave fewer rewards unknown")
+                raise LimitError(f"it has more than {MAX_CASES} cases; {FEWER_UNKNOWNS}")
             progress.report("cases of the region", len(cases))
             # The marks meet no other variable, so their atoms say nothing of the unknowns.
-            atoms = [x for x in reasons(self._pathology, point) if x.terms[-1][0] <= self._conditions.level]
-            cases.append(_atoms(eliminated(atoms, [self._conditions.level])))
+            atoms = [x for x in reasons(self._pathology, point) if x.terms[-1][0] <= level]
+            cases.append(_atoms(eliminated(atoms, [level])))
             solver.add(negation(all_of(cases[-1])))
-        wide = self._widened(cases, deadline)
-        union = any_of(map(all_of, wide))
-        ties = [
-            tie
-            for tie in dict.fromkeys(map(_case, self._conditions.ties))
-            if tie and plain.allows(union, *tie)
-        ]
-        return Region(_atoms(self._conditions.equations), tuple(wide), tuple(ties))
+        ties = [tie for tie in dict.fromkeys(map(_case, self._conditions.ties)) if tie]
+        # The region is exact already. The rest only shortens it.
+        with suppress(LimitError):
+            cases = self._widened(cases, deadline)
+            inside = Solver(deadline, BRIEF)
+            inside.add(*self._given, any_of(map(all_of, cases)))
+            ties = [tie for tie in ties if inside.allows(*tie)]
+        return Region(_atoms(self._conditions.equations), tuple(cases), tuple(ties))
 
     def _widened(self, cases: Sequence[Case], deadline: Deadline) -> list[Case]:
         """The same union, in fewer and shorter cases."""

@@ -13,14 +13,18 @@ from greedify_core.deadline import Deadline
 from greedify_core.errors import LimitError
 from greedify_properties.search.logic import CONSTANT, Atom, Formula, Point
 
-THOROUGH, BRIEF = 60_000_000, 6_000_000
-"""z3's own measure of the work of one question, so that the same one is refused on every machine."""
+THOROUGH, BRIEF, GLANCE = 60_000_000, 8_000_000, 100_000
+"""z3's own measure of a solver's work, so that the same question is refused on every machine."""
+FEWER_UNKNOWNS = "write parameters for a few rewards and numbers for the rest"
 
 _RELATIONS = {">": ">", ">=": ">=", "==": "=", "!=": "distinct"}
 
 
 class Solver:
-    """The variables in `whole` are integers, and the others are real."""
+    """The variables in `whole` are integers, and the others are real.
+
+    `effort` bounds all its questions together. In a `context` that others share, it is asked only one.
+    """
 
     def __init__(
         self,
@@ -33,6 +37,9 @@ class Solver:
         self._z3 = z3.SimpleSolver(ctx=context or z3.Context())
         # z3 would swallow a Ctrl-C that comes as it finishes.
         self._z3.set(rlimit=effort, ctrl_c=False)
+        # The older simplex counts its work in step with the time that long numbers take.
+        self._z3.set("arith.solver", 2)
+        self._effort, self._is_fresh = effort, True
         self._names: dict[Formula, str] = {True: "true", False: "false"}
         self._variables: set[int] = set()
 
@@ -55,6 +62,9 @@ class Solver:
             raise self._deadline.expired()
         if left < math.inf:
             self._z3.set(timeout=int(1000 * left) + 10)
+        if not self._is_fresh:
+            self._z3.set(rlimit=max(1, self._effort - self._z3.statistics().get_key_value("rlimit count")))
+        self._is_fresh = False
         self._z3.push()
         try:
             self.add(*formulas)
@@ -62,14 +72,18 @@ class Solver:
             if answer == z3.unknown:
                 if self._deadline.remaining <= 0:
                     raise self._deadline.expired()
-                raise LimitError("the solver's work is past its limit; leave fewer rewards unknown")
+                raise LimitError(f"the solver's work is past its limit; {FEWER_UNKNOWNS}")
             if answer == z3.unsat:
                 return None
-            model = self._z3.model() if wants_point else {}
-            names = (name for name in model if name.name().startswith("x"))
-            return {int(name.name()[1:]): Fraction(model[name].as_string()) for name in names}
+            return self._values() if wants_point else {}
         finally:
             self._z3.pop()
+
+    def _values(self) -> Point:
+        model = self._z3.model()
+        sorts = {True: z3.IntSort(self._z3.ctx), False: z3.RealSort(self._z3.ctx)}
+        terms = {v: z3.Const(f"x{v}", sorts[v in self._whole]) for v in self._variables}
+        return {v: Fraction(model.eval(x, model_completion=True).as_string()) for v, x in terms.items()}
 
     def _name(self, formula: Formula, text: list[str]) -> str:
         """Appends the definitions that are still missing. They outlive `pop`."""

@@ -15,8 +15,8 @@ from greedify_core.method import Method
 from greedify_core.problem import Problem
 from greedify_properties.search.conditions import Conditions, Demands, Unmet
 from greedify_properties.search.dynamics import Dynamics
-from greedify_properties.search.rewards import Question, Region
-from greedify_properties.search.solver import BRIEF, THOROUGH, Solver
+from greedify_properties.search.rewards import Question
+from greedify_properties.search.solver import BRIEF, GLANCE, THOROUGH, Solver
 from greedify_properties.search.unknowns import Unknowns
 
 
@@ -40,19 +40,27 @@ class Synthesis:
         return Question(conditions, self.goal.pathology, [*self.unknowns.ranges()])
 
     @cached_property
-    def _question(self) -> Question:
+    def question(self) -> Question:
         return self._asked(self.goal.demands)
 
     def answer(self) -> list[Fraction] | None:
         """Some values of the unknowns. None, or `Unmet`, is a proof that there are none."""
-        return self._question.answer(partial(Solver, self._deadline, THOROUGH))
+        return self._answer(self.question, THOROUGH)
+
+    def _answer(self, question: Question, effort: int) -> list[Fraction] | None:
+        with suppress(LimitError):
+            return question.answer(partial(Solver, self._deadline, GLANCE))
+        guess = question.nearby_answer or question.scattered_answer
+        return guess or question.answer(partial(Solver, self._deadline, effort))
 
     def whole_answers(self, answer: list[Fraction], deadline: Deadline) -> Iterator[list[Fraction]]:
+        """Ever smaller ones. If they end without a `LimitError`, the last is the smallest."""
+        question = self.question
+        if question.nearby_answer:
+            return iter([question.nearby_answer])
         # Where every reward is free, scaling them all changes no choice.
-        return self._question.whole_answers(None if self.unknowns.declared else answer, deadline)
-
-    def region(self, deadline: Deadline) -> Region:
-        return self._question.region(deadline)
+        known = question.scattered_answer or (None if self.unknowns.declared else answer)
+        return question.whole_answers(known, deadline)
 
     def demands_in_the_way(self) -> tuple[str, ...]:
         """The fewest demands without which there would be an answer, if any."""
@@ -60,6 +68,6 @@ class Synthesis:
         for dropped in (x for count in range(len(held)) for x in combinations(held, count + 1)):
             with suppress(Unmet, LimitError):
                 question = self._asked(replace(self.goal.demands, **dict.fromkeys(dropped, False)))
-                if question.answer(partial(Solver, self._deadline, BRIEF)) is not None:
+                if self._answer(question, BRIEF) is not None:
                     return dropped
         return ()
