@@ -9,7 +9,7 @@ import pytest
 import sympy
 from scipy.linalg import expm
 
-from greedify import Problem, check, load, verify
+from greedify import Problem, check, load
 from greedify.analyses.divergence import divergence
 from greedify_core.method import Method
 from greedify_symbolic.study import Studies
@@ -162,10 +162,3 @@ def test_too_many_cases_skip_only_this_part():
     result = check(problem)
     assert result.divergence is None and result.claims[0].verdict == "proved"
     assert "--at" in next(part.reason for part in result.skipped if part.part == "divergence")
-
-
-def test_a_certificate_does_not_vouch_for_divergence(tmp_path):
-    check("baird", certificate=tmp_path / "proof.json")
-    assert {x["verdict"] for x in verify("baird", tmp_path / "proof.json").to_dict()["claims"]} == {
-        "undecided"
-    }

@@ -1,5 +1,6 @@
 """`check --certificate` and then `verify`, on honest certificates."""
 
+import ast
 import json
 import random
 import subprocess
@@ -13,6 +14,7 @@ import greedify
 from claimed_problems import about_parameters, draw
 from greedify_core import gallery
 from greedify_core.method import Method
+from greedify_properties import checker
 from judging import certified, judge
 
 SAVED = Path(__file__).parent / "saved"
@@ -151,6 +153,19 @@ def test_a_saved_certificate_of_version_1_still_verifies():
     verified = greedify.verify(SAVED / "problem.yaml", SAVED / "version-1.json")
     assert [part.verdict for part in verified.findings] == ["proved", "omitted", "proved"]
     assert [part.verdict for part in verified.claims] == ["proved"] * 5 + ["refuted"] * 2
+
+
+def test_the_checker_imports_only_the_core_and_the_standard_library():
+    """import-linter's contract lists what is barred. This lists what is allowed."""
+    imported = {
+        node.module if isinstance(node, ast.ImportFrom) else alias.name
+        for path in Path(checker.__file__).parent.glob("*.py")
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias in node.names
+    }
+    others = {name.split(".")[0] for name in imported if not name.startswith(checker.__name__)}
+    assert others - sys.stdlib_module_names == {"greedify_core"}
 
 
 def test_verify_needs_none_of_the_mathematical_libraries():

@@ -6,10 +6,9 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from greedify_core.method import Method
-from greedify_core.signs import NOT_NEGATIVE, POSITIVE, ZERO, Signs
-from greedify_properties.checker.case import CONSTANT, Case, Constraint, Vector, at, combination, lemma
+from greedify_core.signs import BY_RELATION, NOT_NEGATIVE, POSITIVE, ZERO, Signs
+from greedify_properties.checker.case import CONSTANT, ONE, Case, Constraint, Vector, at, combination, lemma
 from greedify_properties.checker.evaluation import (
-    ONE,
     Table,
     action_features,
     backup,
@@ -125,13 +124,15 @@ def api_step(case: Case, table: Table, method: Method) -> Table | str:
 
 
 @lemma
+def reached_parts(case: Case, method: Method) -> dict[Table, Table]:
+    return {table: reached_part(case, table, method.epsilon) for table in representable(case, method)}
+
+
+@lemma
 def api(case: Case, method: Method) -> Api:
-    tables = representable(case, method)
-    successors = {
-        table: api_step(case, reached_part(case, table, method.epsilon), method) for table in tables
-    }
+    successors = {table: api_step(case, part, method) for table, part in reached_parts(case, method).items()}
     cycles, seen = [], set()
-    for start in tables:
+    for start in successors:
         table: Table | str = start
         path = []
         while isinstance(table, tuple) and table in successors and table not in seen:
@@ -145,20 +146,33 @@ def api(case: Case, method: Method) -> Api:
     return Api(successors, sorted(cycles))
 
 
+@lemma
+def returns(case: Case, method: Method) -> list[Value]:
+    """Those of the representable policies that have one."""
+    found = (return_of(case, table) for table in representable(case, method))
+    return [value for value in dict.fromkeys(found) if value is not None]
+
+
+@lemma
+def some_return(case: Case, signs: Signs, table: Table, method: Method) -> bool | None:
+    """Whether some return, less this policy's, has one of the signs. None if the policy has no return."""
+    own = return_of(case, table)
+    return None if own is None else any(case.holds(other - own, signs) for other in returns(case, method))
+
+
 def has_pathology(case: Case, name: str, method: Method) -> bool:
     successors, cycles = api(case, method)
     if name == "oscillation":
         return any(len(cycle) > 1 for cycle in cycles)
     if name == "multiple-fixed-points":
         return sum(len(cycle) == 1 for cycle in cycles) > 1
-    ends = [return_of(case, table) for cycle in cycles for table in cycle]
-    possible = dict.fromkeys(value for table in successors if (value := return_of(case, table)) is not None)
-    is_suboptimal = any(case.holds(x - end, POSITIVE) for end in ends if end is not None for x in possible)
-    if name == "suboptimal" or not is_suboptimal:
-        return is_suboptimal
-    if any(isinstance(successor, str) for successor in successors.values()) or any(x is None for x in ends):
+    ends = [table for cycle in cycles for table in cycle]
+    if name == "worst-case" and (
+        any(isinstance(successor, str) for successor in successors.values())
+        or any(some_return(case, BY_RELATION["<"], end, method) is not False for end in ends)
+    ):
         return False
-    return all(case.holds(x - end, NOT_NEGATIVE) for end in ends for x in possible)
+    return any(some_return(case, POSITIVE, end, method) for end in ends)
 
 
 @lemma
@@ -170,17 +184,18 @@ def avi_equations(case: Case, table: Table, method: Method) -> tuple[list[Constr
     )
     moves = (world.moves[s.state][table[s.state] if s.action is None else s.action] for s in weighted)
     equations = normal_equations(weighted, (backup(move, world.discount, ahead) for move in moves), width)
-    return [(equation, ZERO) for equation in equations], [sample.features for sample in weighted]
+    span = [sample.features for sample in weighted]
+    return [(equation, ZERO) for equation in equations + _unseen(case, span, width)], span
 
 
-def _unseen(case: Case, span: list[Vector], width: int) -> list[Constraint]:
+def _unseen(case: Case, span: list[Vector], width: int) -> list[Vector]:
     """A fit of least norm is orthogonal to each direction that no sample sees."""
     directions: dict[int, Vector] = {}
     for key, value in case.step("unseen directions", ["directions"], span, width)[1].items():
         directions.setdefault(key // width, {})[key % width] = value
     for direction in directions.values():
         case.require_solution(((features, ZERO) for features in span), direction, width)
-    return [(direction, ZERO) for direction in directions.values()]
+    return [*directions.values()]
 
 
 @lemma
@@ -189,8 +204,7 @@ def avi_fixed_point(case: Case, table: Table, method: Method) -> tuple[Vector, b
     equations, span = avi_equations(case, reached_part(case, table, method.epsilon), method)
     taken, width = conditions(case, method.critic), weight_count(case, method)
     states = sorted(set(leaders(case, method.critic)))
-    constraints = equations + _unseen(case, span, width)
-    constraints += [constraint for state in states for constraint in taken[state][table[state]]]
+    constraints = equations + [constraint for state in states for constraint in taken[state][table[state]]]
     if (theta := case.feasible("AVI fixed point", constraints, width)) is None:
         return None
     require_span(case, theta, span, width)
@@ -202,3 +216,9 @@ def avi_fixed_point(case: Case, table: Table, method: Method) -> tuple[Vector, b
             require_span(case, other, span, width)
             return theta, False
     return theta, True
+
+
+@lemma
+def avi(case: Case, method: Method) -> dict[Table, tuple[Vector, bool]]:
+    points = {table: avi_fixed_point(case, table, method) for table in representable(case, method)}
+    return {table: point for table, point in points.items() if point}

@@ -6,10 +6,10 @@ be the same throughout the piece. A solution comes from the certificate, and is 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import reduce, wraps
+from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar
 
 from greedify_core.errors import quoted
@@ -47,6 +47,7 @@ T = TypeVar("T")
 OTHER_DATA = {"derive": [], "reuse": ["lemma"], "branch": []}
 """The keys of each step that holds no `numbers`."""
 
+ONE = Fraction(1)
 CONSTANT = -1
 Vector: TypeAlias = dict[int, Value]
 """Sparse. An affine function of some unknowns keeps its constant term at `CONSTANT`."""
@@ -58,7 +59,8 @@ def combination(terms: Iterable[tuple[Value, Vector]]) -> Vector:
     total: Vector = {}
     for factor, vector in terms:
         for key, entry in vector.items() if factor else ():
-            total[key] = total[key] + factor * entry if key in total else factor * entry
+            term = entry if factor is ONE else factor * entry
+            total[key] = total[key] + term if key in total else term
     return {key: entry for key, entry in total.items() if entry}
 
 
@@ -75,6 +77,7 @@ class Session:
     tables: Tables
     lemmas: dict[Hashable, list[tuple[Answers, Any]]] = field(default_factory=dict)
     """Each result, with the signs that were all that its derivation knew of the piece."""
+    factored: dict[tuple[Quotient, Signs], tuple[Signs, Factors]] = field(default_factory=dict)
 
 
 class Case:
@@ -107,24 +110,30 @@ class Case:
         """True if the value has an allowed sign throughout the piece, and False if it has one nowhere."""
         if not isinstance(value, Quotient) or not value:
             return sign_of(value.numerator if value else 0) in allowed
-        if (value, allowed) not in self._answers:
-            scale, top = value.top.primitive
-            # Divisors are not zero, so they matter only where the side of zero does.
-            divisors = value.divisors.items() if (1 in allowed) != (-1 in allowed) else ()
-            factors = [(f, n * m) for base, n in [(top, 1), *divisors] for f, m in self.factors(base)]
-            possible = self.product(frozenset({sign_of(scale)}), factors, allowed)
-            self.require(possible <= allowed or not possible & allowed, "a sign is not shown to be constant")
-            self._answers[value, allowed] = possible <= allowed
-        self.used[value, allowed] = answer = self._answers[value, allowed]
+        question = value, allowed
+        if (answer := self._answers.get(question)) is None:
+            possible = self.product(
+                *(self.session.factored.get(question) or self._factored(*question)), allowed
+            )
+            answer = self._answers[question] = possible <= allowed
+            self.require(answer or not possible & allowed, "a sign is not shown to be constant")
+        self.used[question] = answer
         return answer
+
+    def _factored(self, value: Quotient, allowed: Signs) -> tuple[Signs, Factors]:
+        scale, top = value.top.primitive
+        # Divisors are not zero, so they matter only where the side of zero does.
+        divisors = value.divisors.items() if (1 in allowed) != (-1 in allowed) else ()
+        factors = [(f, n * m) for base, n in [(top, 1), *divisors] for f, m in self.factors(base)]
+        return self.session.factored.setdefault((value, allowed), (frozenset({sign_of(scale)}), factors))
 
     def factors(self, polynomial: Polynomial) -> Factors:
         return self.tables.products.get(polynomial, [(polynomial, 1)]) if polynomial.degrees else []
 
     def product(self, signs: Signs, factors: Factors, allowed: Signs) -> Signs:
-        return reduce(
-            signs_of_product, (signs_of_power(self._signs(f), power) for f, power in factors), signs
-        )
+        for factor, power in factors:
+            signs = signs_of_product(signs, signs_of_power(self._signs(factor), power))
+        return signs
 
     def step(self, purpose: str, rules: Sequence[str], *problem: Any) -> tuple[str, Any]:
         """The next step's rule and data, as yet unchecked. `problem` is for the prover, which finds them."""
@@ -200,7 +209,7 @@ class Case:
         self.used.update(self._results[key][0])
         return self._results[key][1]
 
-    def agrees(self, answers: Mapping[tuple[Quotient, Signs], bool]) -> bool:
+    def agrees(self, answers: Answers) -> bool:
         return all(self.holds(*question) == answer for question, answer in answers.items())
 
 

@@ -13,9 +13,8 @@ from itertools import zip_longest
 from greedify_core.errors import LimitError
 from greedify_core.method import Method
 from greedify_core.signs import POSITIVE, ZERO
-from greedify_properties.checker.case import CONSTANT, Case, Vector, combination, lemma
+from greedify_properties.checker.case import CONSTANT, ONE, Case, Vector, combination, lemma
 from greedify_properties.checker.evaluation import (
-    ONE,
     chain,
     fit_equations,
     normal_equations,

@@ -13,11 +13,10 @@ from typing import NamedTuple, TypeAlias
 from greedify_core.method import Method
 from greedify_core.problem import Sparse
 from greedify_core.signs import NOT_NEGATIVE, POSITIVE, ZERO
-from greedify_properties.checker.case import CONSTANT, Case, Vector, at, combination, lemma
+from greedify_properties.checker.case import CONSTANT, ONE, Case, Vector, at, combination, lemma
 from greedify_properties.checker.reading import Value
 
 Table: TypeAlias = tuple[int, ...]
-ONE = Fraction(1)
 
 
 class Move(NamedTuple):

@@ -30,15 +30,22 @@ class Roots:
     def __init__(self, tables: Tables, place: Place) -> None:
         self.tables, self.place = tables, place
         self.cuts = {tables.polynomial(base): cuts for base, cuts in map(pair, place.items("entry"))}
-        self._found: dict[Polynomial, list[Real]] = {}
+        self._found: dict[tuple[Polynomial, int], list[Real]] = {}
+        self._signs: dict[tuple[Polynomial, int], Signs] = {}
 
     def of(self, polynomial: Polynomial, variable: int) -> list[Real]:
-        require(polynomial.degrees.keys() == {variable}, self.place, "a polynomial has the wrong variable")
-        if polynomial not in self._found:
-            self._found[polynomial] = [*self._isolate(polynomial, variable)]
-        return self._found[polynomial]
+        if (found := self._found.get((polynomial, variable))) is None:
+            found = self._found[polynomial, variable] = [*self._isolate(polynomial, variable)]
+        return found
+
+    def sign(self, polynomial: Polynomial, passed: int, sample: Fraction) -> Signs:
+        """At a sample that has this many roots below it. The sign is the same all the way to the next."""
+        if (signs := self._signs.get((polynomial, passed))) is None:
+            signs = self._signs[polynomial, passed] = _sign_at(polynomial, sample)
+        return signs
 
     def _isolate(self, polynomial: Polynomial, variable: int) -> Iterator[Real]:
+        require(polynomial.degrees.keys() == {variable}, self.place, "a polynomial has the wrong variable")
         if polynomial.degrees[variable] == 1:
             root = Fraction(-polynomial.whole.get(0, 0), polynomial.whole[max(polynomial.whole)])
             yield Real(root, root)
@@ -95,15 +102,21 @@ class Interval:
 
     def signs(self, polynomial: Polynomial) -> Signs:
         """The polynomial has no root inside, so one sample gives its sign, besides a 0 at a closed end."""
-        at_ends: Signs = frozenset()
+        passed, vanishes = 0, False
         for root in self.roots.of(polynomial, self.variable):
-            if root in (self.lo, self.hi):
-                if self.is_point:
-                    return ZERO
-                at_ends |= ZERO if (self.lo_closed if root == self.lo else self.hi_closed) else set()
-            elif not ((self.lo and root.hi < self.lo.lo) or (self.hi and self.hi.hi < root.lo)):
+            if self.lo and root.hi < self.lo.lo:
+                passed += 1
+            elif self.hi and self.hi.hi < root.lo:
+                break
+            elif root not in (self.lo, self.hi):
                 return ANY
-        return _sign_at(polynomial, self.sample) | at_ends
+            elif self.is_point:
+                return ZERO
+            else:
+                passed += root == self.lo
+                vanishes |= self.lo_closed if root == self.lo else self.hi_closed
+        signs = self.roots.sign(polynomial, passed, self.sample)
+        return signs | ZERO if vanishes else signs
 
 
 def _exactly(number: Fraction | None) -> Real | None:

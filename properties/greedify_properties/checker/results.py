@@ -92,7 +92,7 @@ def _attractors(case: Case, method: Method) -> Any:
         return {"policy": policy(table), "theta": _weights(case, theta, method), "return": value}
 
     successors, cycles = attractors.api(case, method)
-    points = {table: attractors.avi_fixed_point(case, table, method) for table in successors}
+    points = attractors.avi(case, method).items()
     return {
         "representable": len(successors),
         "api": {
@@ -102,9 +102,7 @@ def _attractors(case: Case, method: Method) -> Any:
             "no_fit": [policy(table) for table, after in successors.items() if after == "no-fit"],
         },
         "avi": {
-            "fixed_points": [
-                entry(t, point[0]) | {"unique": point[1]} for t, point in points.items() if point
-            ]
+            "fixed_points": [entry(table, theta) | {"unique": unique} for table, (theta, unique) in points]
         },
         "pathologies": [name for name in PATHOLOGIES if attractors.has_pathology(case, name, method)],
     }

@@ -99,7 +99,7 @@ class Prover:
         try:
             return prove(*arguments)
         except LimitError as error:
-            self.session.lemmas = lemmas
+            self.session = Session(self.problem, self.tables, lemmas)
             vars(self.tables).update(tables)
             return {"skipped": str(error)}
 
@@ -110,9 +110,10 @@ class Prover:
         names = list(obligation.parameters)
         space = space_of({name: self.problem.ranges[name] for name in names})
         translator = Translator(self.tables, names, most_terms)
+        latest: dict[int, int] = {}
 
         def work() -> tuple[ProvingCase, Any]:
-            case = ProvingCase(self.session, space, translator)
+            case = ProvingCase(self.session, space, translator, latest)
             if len(names) > 1:
                 equal = {name: as_value(translator.from_flint(space.parameter(name))) for name in names}
                 equal = {name: value for name, value in equal.items() if value != case.parameter(name)}
@@ -156,7 +157,7 @@ class Prover:
         def work() -> ProvingCase | None:
             if not (space.is_zero(vanishing) and space.holds((t - lo) * (hi - t), ">")):
                 return None
-            case = ProvingCase(self.session, space, translator)
+            case = ProvingCase(self.session, space, translator, {})
             case.values = {
                 key: as_value(translator.from_flint(x)) for key, x in zip(witness, point.coordinates)
             }

@@ -6,58 +6,95 @@ Only signs are asked for, so the coefficients may hold parameters.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from flint import fmpq
 
 from greedify_core.signs import POSITIVE, ZERO, Signs
-from greedify_symbolic.scalars import ONE, Vector, add_multiple, divide
+from greedify_symbolic import scalars
+from greedify_symbolic.scalars import ONE, Scalar, Vector, add_multiple, divide
 from greedify_symbolic.spaces.base import Space
 
+Row: TypeAlias = tuple[Vector, Signs]
+"""An affine function, with its constant after the unknowns, that is = 0, ≥ 0 or > 0."""
+Answer: TypeAlias = tuple[Literal["point", "farkas"], Vector]
 
-def simplex(
-    constraints: Sequence[tuple[Vector, Signs]], width: int, space: Space
-) -> tuple[Literal["point", "farkas"], Vector]:
-    """Each constraint is an affine function, with its constant at `width`, that is = 0, ≥ 0 or > 0."""
-    rows = [*constraints, ({width: ONE}, POSITIVE)]
-    order = sorted(range(len(rows)), key=lambda number: (rows[number][1] != ZERO, number < len(constraints)))
-    # Each coordinate is `point` plus multiples of some slacks, which are all 0. Slack -1 - i is coordinate i.
-    point: Vector = {}
-    slopes: list[Vector] = [{-1 - index: ONE} for index in range(width + 1)]
-    rank, tight = {number: position for position, number in enumerate(order)}, set[int]()
-    is_linear = all(allowed == ZERO for _, allowed in constraints)
-    while True:
-        for number in (number for number in order if number not in tight):
-            function, allowed = rows[number]
-            slack = sum(
-                (x * point[i] for i, x in function.items() if i in point), -ONE * (allowed == POSITIVE)
-            )
-            if not space.holds(slack, "==" if allowed == ZERO else ">="):
-                break
-        else:
-            return "point", {i: divide(x, point[width]) for i, x in point.items() if i != width}
-        # Between equations no sign matters, and asking for one would split the parameters' ranges.
-        side = ONE if is_linear and allowed == ZERO else ONE * space.sign(slack)
+
+@dataclass
+class Tableau:
+    """Each coordinate is `point` plus `slopes` times some slacks, which are all 0.
+
+    Slack -1 - i is coordinate i, and any other is that of a `tight` row. Row 0 is t ≥ 1.
+    """
+
+    space: Space
+    rows: list[Row]
+    point: Vector
+    slopes: list[Vector]
+    tight: set[int]
+    known: int
+    """How many rows the point is known to satisfy."""
+
+    @staticmethod
+    def empty(width: int, space: Space) -> Tableau:
+        slopes = [{-1 - index: ONE} for index in range(width)] + [{0: ONE}]
+        return Tableau(space, [({width: ONE}, POSITIVE)], {width: ONE}, slopes, {0}, 1)
+
+    def extended(self, rows: Iterable[Row]) -> Tableau:
+        slopes = [*map(dict, self.slopes)]
+        return Tableau(self.space, [*self.rows, *rows], dict(self.point), slopes, set(self.tight), self.known)
+
+    def solve(self) -> Answer:
+        while violated := self._violated():
+            number, slack = violated
+            if multipliers := self._pivot(number, slack):
+                return "farkas", {key - 1: x for key, x in multipliers.items() if key}
+        width = len(self.slopes) - 1
+        return "point", {i: divide(x, self.point[width]) for i, x in self.point.items() if i != width}
+
+    def _violated(self) -> tuple[int, Scalar] | None:
+        point = self.point
+        for number in range(self.known, len(self.rows)):
+            if number in self.tight:
+                continue
+            function, allowed = self.rows[number]
+            slack = -ONE if allowed == POSITIVE else scalars.ZERO
+            for index, entry in function.items():
+                if index in point:
+                    slack = slack + entry * point[index]
+            if allowed == ZERO:
+                if not self.space.is_zero(slack):
+                    return number, slack
+            elif slack < 0 if isinstance(slack, fmpq) else self.space.holds(slack, "<"):
+                return number, slack
+        self.known = len(self.rows)
+        return None
+
+    def _pivot(self, number: int, slack: Scalar) -> Vector | None:
+        """Make a violated row tight in place of another slack, or give the multipliers that forbid it."""
+        space, rows = self.space, self.rows
         slope: Vector = {}
-        for index, entry in function.items():
-            add_multiple(slope, entry, slopes[index])
-        for chosen in sorted(slope, key=lambda key: rank.get(key, key)):
-            if (
-                not space.is_zero(slope[chosen])
-                if chosen < 0
-                else rows[chosen][1] != ZERO and not is_linear and space.sign(slope[chosen]) == -side
-            ):
-                break
-        else:
-            multipliers = {key: side * x for key, x in slope.items() if key >= 0 and not space.is_zero(x)}
-            multipliers[number] = -side
-            multipliers.pop(len(constraints), None)
-            return "farkas", multipliers
-        # The violated constraint becomes tight, in place of the chosen one.
+        for index, entry in rows[number][0].items():
+            add_multiple(slope, entry, self.slopes[index])
+        chosen = next((key for key in sorted(slope) if key < 0 and not space.is_zero(slope[key])), None)
+        if chosen is None:
+            movable = sorted(key for key in slope if key >= 0 and rows[key][1] != ZERO)
+            # Between equations no sign matters, and asking for one would split the parameters' ranges.
+            is_linear = rows[number][1] == ZERO and not any(movable)
+            side = ONE if is_linear else ONE * space.sign(slack)
+            chosen = next((key for key in movable if not is_linear and space.sign(slope[key]) == -side), None)
+            if chosen is None:
+                kept = {key: x * side for key, x in slope.items() if key >= 0 and not space.is_zero(x)}
+                return kept | {number: -side}
         step = divide(ONE, slope.pop(chosen))
         exchanged = add_multiple({number: step}, -step, slope)
-        for index, own in enumerate(slopes):
+        for index, own in enumerate(self.slopes):
             if chosen in own:
                 share = own.pop(chosen)
                 add_multiple(own, share, exchanged)
-                add_multiple(point, -share * step, {index: slack})
-        tight ^= {number, chosen}
+                add_multiple(self.point, -share * step, {index: slack})
+        self.tight ^= {number, chosen}
+        self.known = 0
+        return None

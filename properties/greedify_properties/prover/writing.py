@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 from math import lcm
 from typing import Any
@@ -110,6 +111,7 @@ class Translator:
     ) -> None:
         self._most_terms = most_terms
         self.tables, self.variables = tables, [tables.numbers[name] for name in names]
+        self.to_flint = cache(self._to_flint)
         self._generators = Ring(tuple(names)).generators
 
     def from_flint(self, polynomial: Poly) -> Polynomial:
@@ -118,7 +120,7 @@ class Translator:
             raise LimitError("its polynomials are too large for a certificate; fix some parameters with --at")
         return translated
 
-    def to_flint(self, polynomial: Polynomial) -> Poly:
+    def _to_flint(self, polynomial: Polynomial) -> Poly:
         if (constant := polynomial.constant) is not None:
             return scalars.rational(constant)
         if len(self.variables) == 1:
