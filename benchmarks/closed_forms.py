@@ -58,23 +58,23 @@ def with_sympy(problem, td):
     return lambda: greedify.derive(problem, td=td).theta
 
 
-def peer(build, point, limit):
+def peer(build, point, limit, task="prepare_theta"):
     built = []
 
     def prepare():
         built.append(build())
-        return built[-1].prepare_theta()
+        return getattr(built[-1], task)()
 
     return measure.isolated(
         prepare, limit, repeats=9, keep=lambda found: built[-1].at(found, point), enough=0.3
     )
 
 
-def best_storm(problem, point, limit):
+def best_storm(problem, point, limit, task="prepare_theta"):
     runs = []
     for solver in peers.STORM_SOLVERS:
         allowed = min([limit, *(run.seconds + 0.1 for run in runs if run.finished)])
-        runs.append(peer(lambda solver=solver: peers.Storm(problem, solver), point, allowed))
+        runs.append(peer(lambda solver=solver: peers.Storm(problem, solver), point, allowed, task))
     return min(runs, key=lambda run: run.seconds)
 
 
@@ -116,6 +116,16 @@ def compare(family, size, count, place="policy", td=None):
     measure.row(name, ours, converted_text, *cells, f"{max(ours.megabytes, converted.megabytes):.0f}")
 
 
+def against_values_alone(size):
+    """The hardest terms for greedify: all of its work, against only the first of Storm's three steps."""
+    problem, point = families.make("loops", size, 1, measure.SEED), {"p0": Fraction(3, 7)}
+    ours = measure.isolated(lambda: with_sympy(problem, None), repeats=9, keep=lambda _: None)
+    storm = best_storm(problem, point, measure.LIMIT, "prepare_values")
+    values = [*greedify.derive(problem, at=point).values.values()]
+    measure.require(not storm.finished or storm.result == values, f"the values differ on {problem.name}")
+    measure.row(problem.name, ours, storm, "30×", measure.ratio(storm, ours, 30))
+
+
 def main():
     measure.table(
         "Problem (states, parameters)",
@@ -130,6 +140,10 @@ def main():
     )
     for case in CASES:
         compare(*case)
+    measure.table(
+        "Problem (states, parameters)", "θ\\* as SymPy, s", "Storm's values alone, s", "Target", "Ratio"
+    )
+    against_values_alone(28)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """θ* by Storm and by SymPy's DomainMatrix.
 
-`prepare_theta` builds the chain, which is not timed, and returns the work that is.
+Each `prepare_` method builds the chain, which is not timed, and returns the work that is.
 """
 
 from fractions import Fraction
@@ -93,9 +93,11 @@ class Storm:
 
         return work
 
+    def prepare_values(self):
+        return self.total_reward(self.forward, self.rewards)
+
     def prepare_theta(self):
-        values = self.total_reward(self.forward, self.rewards)
-        visits = self.total_reward(self.backward, self.start)
+        values, visits = self.prepare_values(), self.total_reward(self.backward, self.start)
         return lambda: cluster_means(self.problem, visits(), values(), self.function(self.number(0)))
 
     def at(self, functions, point):
