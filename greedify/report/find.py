@@ -123,7 +123,8 @@ def _region_blocks(region: RewardRegion) -> Iterator[Block]:
     (equations,) = region.equations.clauses
     rows: list[list[Cell]] = [["and" * bool(number), _shown(x)] for number, x in enumerate(equations)]
     if not (region.cases.always and equations):
-        rows += _case_rows("and " * bool(equations) + "either" * bool(region.cases.clauses[1:]), region.cases)
+        lead = ["and"] * bool(equations) + ["either"] * bool(region.cases.clauses[1:])
+        rows += _case_rows(" ".join(lead), region.cases)
     yield Table([], [*rows, *_case_rows("but not", region.ties)])
 
 

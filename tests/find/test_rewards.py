@@ -1,7 +1,6 @@
 """The rewards for one structure, against a brute-force reference."""
 
 import json
-import os
 import random
 from collections import Counter
 from fractions import Fraction as F
@@ -17,7 +16,7 @@ from greedify_core.deadline import Deadline
 from greedify_core.errors import GreedifyError
 from greedify_properties.search import rewards, synthesis
 from greedify_properties.search.conditions import Unmet
-from greedify_properties.search.lattice import Points
+from greedify_properties.search.lattice import Points, smallest_first
 from greedify_properties.search.logic import CONSTANT, atom
 from greedify_properties.search.unknowns import with_rewards
 from reference import Reference, dot
@@ -104,7 +103,7 @@ def options(chance):
 @pytest.mark.parametrize("free", [True, False])
 def test_the_region_is_exactly_where_the_reference_sees_the_pathology(free):
     chance, seen = random.Random(free), Counter()
-    for _ in range(int(os.environ.get("N", 16))):
+    for _ in range(24 if free else 14):
         problem = structure(chance, () if free else [0, 1, "x", "y", "x", "y", "1 - 2*x", "x + y/2"])
         if sum(map(len, problem.actions)) > 6 if free else len(problem.model_parameters) < 2:
             continue
@@ -124,6 +123,17 @@ def test_the_region_is_exactly_where_the_reference_sees_the_pathology(free):
     assert min(seen[name] for name in [*PATHOLOGIES, "none"]) >= 3, seen
 
 
+def size(point):
+    return max(map(abs, point)), sum(map(abs, point)), [*map(abs, point)], [x < 0 for x in point]
+
+
+@pytest.mark.parametrize(("dimension", "largest"), [(1, 50), (2, 20), (3, 5), (5, 2)])
+def test_whole_points_come_in_order_of_size(dimension, largest):
+    grid = sorted(product(range(-largest, largest + 1), repeat=dimension), key=size)
+    points = next(smallest_first(dimension, 1))
+    assert [tuple(points.first(1 << i)) for i in range(len(grid))] == grid
+
+
 FORK = Problem(
     {"A": {"left": {"to": {"B": "1/2", "end": "1/2"}}, "right": {"to": "C"}}}
     | {name: {"go": {"to": "end"}} for name in "BC"},
@@ -133,9 +143,6 @@ FORK = Problem(
 
 @pytest.mark.parametrize("pathology", PATHOLOGIES)
 def test_no_whole_rewards_are_smaller(pathology, monkeypatch):
-    def size(point):
-        return max(map(abs, point)), sum(map(abs, point)), [*map(abs, point)], [x < 0 for x in point]
-
     (example,) = find(FORK, pathology=pathology).examples
     grid = sorted(product(map(F, range(-3, 4)), repeat=4), key=size)
     first = next(point for point in grid if pathology in pathologies(with_rewards(FORK, point), {}))

@@ -61,10 +61,9 @@ def smallest_first(dimension: int, chunks: int) -> Iterator[Points]:
         for largest in count()
         for total in range(largest, largest * dimension + 1)
         for vector in _shares(total, dimension, largest)
-        if max(vector) == largest
     )
     rows = (row for vector in sizes for row in product(*((x, -x) if x else (0,) for x in vector)))
-    return (Points([*islice(rows, _CHUNK)]) for _ in range(chunks))
+    return (Points([*islice(rows, _CHUNK)]) for _ in range(min(chunks, dimension**3)))
 
 
 def scattered(dimension: int) -> Iterator[Points]:
@@ -75,9 +74,12 @@ def scattered(dimension: int) -> Iterator[Points]:
         yield Points(rows[np.argsort(abs(rows).sum(axis=1), kind="stable")])
 
 
-def _shares(total: int, parts: int, largest: int) -> Iterator[tuple[int, ...]]:
+def _shares(total: int, parts: int, largest: int, attained: bool = False) -> Iterator[tuple[int, ...]]:
+    """In order, the ways to share a total with none above `largest`, and one at it unless `attained`."""
     if not total:
         yield (0,) * parts
         return
-    for first in range(max(0, total - largest * (parts - 1)), min(largest, total) + 1):
-        yield from ((first, *rest) for rest in _shares(total - first, parts - 1, largest))
+    below = range(max(0, total - largest * (parts - 1)), min(largest, total + 1 - largest * (not attained)))
+    for first in [*below, *[largest] * (largest <= total)]:
+        rests = _shares(total - first, parts - 1, largest, attained or first == largest)
+        yield from ((first, *rest) for rest in rests)
