@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from greedify.cli.options import At, Epsilon, Json, ProblemArgument, Td, Timeout, assignments
+from greedify.cli.options import At, Epsilon, Json, Latex, ProblemArgument, Td, Timeout, assignments
 from greedify.cli.running import finish, working
 
 
@@ -18,6 +18,7 @@ def verify(
     epsilon: Epsilon = None,
     timeout: Timeout = None,
     as_json: Json = False,
+    as_latex: Latex = False,
 ) -> None:
     """Re-check a certificate independently.
 
@@ -29,4 +30,4 @@ def verify(
         result = analysis(
             problem, certificate, at=assignments(at), td=td, critic=critic, epsilon=epsilon, timeout=timeout
         )
-    finish(result, as_json=as_json)
+    finish(result, as_json=as_json, as_latex=as_latex)

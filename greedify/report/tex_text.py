@@ -55,12 +55,13 @@ _TEXT = {character: f"\\{character}" for character in "&%$#_{}"} | {
 _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc")
 )
+_ACCENTS_IN_MATHEMATICS = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar", "\u0307": r"\dot"}
 _SCRIPTS = {"<sub>": r"\textsubscript", "<super>": r"\textsuperscript"}
 
 
 def escaped(text: str) -> str:
     """A character that the default fonts lack is shown as its code point."""
-    latex = "".join(map(_character, printable(text)))
+    latex = "".join(map(_character, re.findall(f"[A-Za-zα-ω][{''.join(_ACCENTS)}]|.", printable(text))))
     return re.sub("-(?=-)", "-{}", latex).replace("  ", r"\quad{}")
 
 
@@ -69,6 +70,7 @@ def ascii_mathematics(latex: str) -> str:
 
 
 def _character(character: str) -> str:
+    """It may be a letter with a combining accent, as in v̂."""
     if character in _SYMBOLS:
         return f"\\ensuremath{{{_SYMBOLS[character]}}}"
     if character in _TEXT or character.isascii():
@@ -77,6 +79,10 @@ def _character(character: str) -> str:
     base, marks = parts[0], parts[1:]
     if marks in _ACCENTS and base.isascii() and base.isalpha():
         return f"\\{_ACCENTS[marks]}{{{base}}}"
+    if marks in _ACCENTS_IN_MATHEMATICS and base in _SYMBOLS:
+        return f"\\ensuremath{{{_ACCENTS_IN_MATHEMATICS[marks]}{_SYMBOLS[base]}}}"
+    if character[1:]:
+        return "".join(map(_character, character))
     kind = unicodedata.decomposition(character).partition(" ")[0]
     if kind in _SCRIPTS:
         return f"{_SCRIPTS[kind]}{{{escaped(parts)}}}"

@@ -37,7 +37,7 @@ RESULTS = {
     "awkward problem": lambda: AWKWARD,
     "large problem": lambda: tangle(30),
     "problem past a diagram": lambda: tangle(201),
-    "any character": lambda: paying(1, source=" ".join(ALPHABET)),
+    "any character": lambda: paying(1, source=" ".join([*ALPHABET, "v̂", "φ̄", "θ̈"])),
     "any parameter": lambda: derive(
         paying("ρ0*ж_é + a__b_^2 + ϑ", parameters=dict.fromkeys(["ρ0", "ж_é", "a__b_", "ϑ"], "real"))
     ),
@@ -84,6 +84,10 @@ def test_the_command_prints_equations_and_regions(cli):
 )
 def test_a_parameter_keeps_its_name(name, latex):
     assert expression(sympy.Symbol(name)) == latex
+
+
+def test_accents_stay_on_their_letters():
+    assert r"\^{v} \ensuremath{\bar\phi} \'{e}" in paying(1, name="v̂ φ̄ é").to_latex()
 
 
 def test_a_fraction_too_wide_to_build_up_keeps_its_value():
