@@ -79,6 +79,14 @@ class Gibbs(ShowsForms, Result):
 
         return gibbs_report(self)
 
+    def to_latex(self, *, document: bool = True) -> str:
+        """With every closed form in full."""
+        from greedify.report.exact import FULL
+        from greedify.report.gibbs import gibbs_report
+        from greedify.report.latex import to_latex
+
+        return to_latex(gibbs_report(self, FULL), document=document)
+
     def to_dict(self) -> dict[str, Any]:
         return {
             **about(self.problem, self.method.of_values),
@@ -158,9 +166,9 @@ def gibbs(
         solver = Solver(derivation, known, deadline, 0.35)
         sweep = attempt("branches", lambda: gibbs_branches.sweep(solver, *ends), deadline, 0.95)
     seconds = _SECONDS_FOR_SHOW if numerical else _SECONDS_ALONE
-    gradients = known and _closed_form(
-        "gradients", derivation.gradients, derivation, deadline, seconds, numerical
-    )
+    gradients = None
+    if known:
+        gradients = _closed_form("gradients", derivation.gradients, derivation, deadline, seconds, numerical)
     skipped = tuple(part for part in (conditions, gradients, solutions, sweep) if isinstance(part, Skipped))
     forms = Forms(derivation, known, _unless_skipped(gradients))
     return Gibbs(

@@ -79,7 +79,9 @@ class Forms:
     @cached_property
     def policy(self) -> dict[str, dict[str, Exact]] | None:
         problem = self.derivation.problem
-        return self.conditions and {
+        if self.conditions is None:
+            return None
+        return {
             problem.states[state]: dict(
                 zip((action.name for action in problem.actions[state]), self._exact(row))
             )
@@ -88,23 +90,27 @@ class Forms:
 
     @cached_property
     def weights(self) -> tuple[Exact, ...] | None:
-        return self.conditions and self._exact(self.conditions.fit.theta or ())
+        return self._exact(self.conditions.fit.theta or ()) if self.conditions else None
 
     @cached_property
     def expected_return(self) -> Exact | None:
-        return self.gradients and self._exact([self.gradients.expected_return])[0]
+        return self._exact([self.gradients.expected_return])[0] if self.gradients else None
 
     @cached_property
     def gradient(self) -> tuple[Exact, ...] | None:
-        return self.gradients and self._exact(self.gradients.gradient, factored=True)
+        return self._exact(self.gradients.gradient, factored=True) if self.gradients else None
 
     @cached_property
     def fisher(self) -> tuple[tuple[Exact, ...], ...] | None:
-        return self.gradients and tuple(self._exact(row, factored=True) for row in self.gradients.fisher)
+        return (
+            tuple(self._exact(row, factored=True) for row in self.gradients.fisher)
+            if self.gradients
+            else None
+        )
 
     @cached_property
     def natural_gradient(self) -> tuple[Exact, ...] | None:
-        return self.gradients and self._exact(self.gradients.natural_gradient)
+        return self._exact(self.gradients.natural_gradient) if self.gradients else None
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -139,7 +139,9 @@ class Solver:
         return Optimum.of(self.critic, [self.critic.for_actor(point.weights) / tau for point in ranked[:2]])
 
     def optimal(self, optimum: Optimum | None) -> Optimal | None:
-        return optimum and Optimal(by_action(self.problem, optimum.policies[0]), optimum.expected_return)
+        if optimum is None:
+            return None
+        return Optimal(by_action(self.problem, optimum.policies[0]), optimum.expected_return)
 
     def point(self, tau: float, logs: Array, kappa_max: float | None, optimum: Optimum | None) -> Point:
         return Point(
@@ -148,7 +150,7 @@ class Solver:
             by_action(self.problem, logs),
             kappa_max,
             return_of(self.critic, logs) if self._has_returns else None,
-            optimum and optimum.distance(logs),
+            optimum.distance(logs) if optimum else None,
         )
 
     def solve(self, tau: Fraction) -> Solutions:
@@ -156,8 +158,12 @@ class Solver:
         optimum, problem = self.optimum(found, float(tau)), self.problem
         points = (
             FixedPoint(
-                **vars(self.point(float(tau), point.log_policy, point.kappa_max, optimum))
-                | {"policy": by_action(problem, point.policy)},
+                **vars(
+                    replace(
+                        self.point(float(tau), point.log_policy, point.kappa_max, optimum),
+                        policy=by_action(problem, point.policy),
+                    )
+                ),
                 enclosure=by_action(problem, point.enclosure),
                 weights=tuple(point.weights.tolist()),
                 jacobian=point.jacobian,

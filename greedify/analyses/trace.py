@@ -131,8 +131,8 @@ def trace(
         from greedify.analyses.gibbs_trace import gibbs_trace
 
         table = None if policy is None else _table(fixed, policy)
-        options = {"kappa": kappa, "tau": tau, "alpha": alpha, "critic": critic, "td": td, "epsilon": epsilon}
-        return gibbs_trace(fixed, algorithm, theta, table, steps, deadline, **options)
+        chosen = {"kappa": kappa, "tau": tau, "alpha": alpha, "td": td, "epsilon": epsilon}
+        return gibbs_trace(fixed, algorithm, theta, table, steps, deadline, critic=critic, **chosen)
     if any(option is not None for option in (kappa, tau, alpha)):
         raise InputError(f"kappa, tau and alpha belong to the algorithms opi and nac, not to {algorithm}")
     if steps is not None and steps > MAX_STEPS:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from itertools import groupby, pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from greedify.analyses.gibbs_branches import Branches, RegimeGrid
     from greedify.analyses.gibbs_points import Point
 
-_LINES = {"stable for every κ": "-", "stable for κ < κ*": "--", "unstable": ":"}
+_LINES: dict[str, Any] = {"stable for every κ": "-", "stable for κ < κ*": "--", "unstable": ":"}
 _REGIMES = {
     "convergent": TINTS[2],
     "oscillating": TINTS[1],
@@ -72,13 +72,21 @@ def _draw_branches(
         for kind, stretches in groupby(pairwise(branch.points), _stability):
             starts, ends = zip(*stretches)
             points = [starts[0], *ends]
-            axes.plot([p.tau for p in points], [*map(value, points)], _LINES[kind], color=colour)
+            axes.plot(
+                [p.tau for p in points], np.array([*map(value, points)], float), _LINES[kind], color=colour
+            )
             kinds.add(kind)
     for points, face in (
         ([*sweep.folds, *sweep.branchings], "white"),
         ([*(result.fixed_points or ())], colour),
     ):
-        axes.plot([p.tau for p in points], [*map(value, points)], "o", color=colour, markerfacecolor=face)
+        axes.plot(
+            [p.tau for p in points],
+            np.array([*map(value, points)], float),
+            "o",
+            color=colour,
+            markerfacecolor=face,
+        )
     return kinds
 
 

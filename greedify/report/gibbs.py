@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 TAU, KAPPA_MAX = Math.symbol("τ", r"\tau"), Math.symbol("κ*", r"\kappa^*")
 _EQUALS = Math.symbol(" = ", "=")
-_MOST_ROWS, _MOST_COLUMNS = 30, 5
+_MOST_ROWS, _MOST_COLUMNS, _LONGEST_CONDITION = 30, 5, 2_000
 _NO_FIT = {
     "improper": "improper: with discount 1, every Gibbs policy may run for ever, so none has a value",
     "no-fit": "no fit: the TD equation has no solution at almost every Gibbs policy",
@@ -34,7 +35,7 @@ def gibbs_report(result: Gibbs, notation: Notation = BRIEF) -> list[Block]:
     blocks = opening(result.problem)
     if result.outcome in _NO_FIT:
         blocks.append(Line(Marked(_NO_FIT[result.outcome], "warning")))
-    blocks += _closed_forms(result.forms, notation)
+    blocks += _closed_forms(result.forms, notation, is_all_there_is=not (result.tau or result.sweep))
     columns = watched(result)
     if result.solutions and result.tau:
         blocks += [
@@ -64,11 +65,12 @@ def pair_names(problem: Problem, state: int, action: int) -> tuple[str, str]:
     return problem.states[state], problem.actions[state][action].name
 
 
-def _closed_forms(forms: Forms, notation: Notation) -> list[Block]:
+def _closed_forms(forms: Forms, notation: Notation, is_all_there_is: bool) -> list[Block]:
     if forms.equations is None:
         return []
     blocks: list[Block] = [Heading("Fixed-point conditions")]
-    blocks += [Line(_equation(equation, notation)) for equation in forms.equations]
+    roomy = replace(notation, longest_formula=_LONGEST_CONDITION) if is_all_there_is else notation
+    blocks += [Line(_equation(equation, roomy)) for equation in forms.equations]
     blocks += [Line(["where ", *_variable(*pair)]) for pair in forms.variables.items()]
     if not forms.equations:
         blocks.append(Line("none: no weight changes the policy in any state that is visited"))
@@ -87,11 +89,9 @@ def _closed_forms(forms: Forms, notation: Notation) -> list[Block]:
                 Math.symbol("F⁺∇J", r"F^+\nabla J"),
                 notation.vector(forms.natural_gradient),
             ],
-            *(
-                ["", "", row] if i else ["Fisher matrix", Math.symbol("F", "F"), row]
-                for i, row in enumerate(fisher)
-            ),
+            ["Fisher matrix", Math.symbol("F", "F"), fisher[0]],
         ]
+        rows += [["", "", row] for row in fisher[1:]]
     return [*blocks, Heading("Closed forms"), Table([], rows)]
 
 
@@ -151,7 +151,10 @@ def _cells(point: Point, columns: Sequence[tuple[str, str]]) -> list[Cell]:
 
 def _quality(point: Point) -> list[Cell]:
     # Gradient ascent places the optimum only to about six decimals.
-    return [figure(point.expected_return), figure(point.distance and round(point.distance.policy, 6), 3)]
+    return [
+        figure(point.expected_return),
+        figure(round(point.distance.policy, 6) if point.distance else None, 3),
+    ]
 
 
 def _headers(columns: Sequence[tuple[str, str]]) -> list[Cell]:
@@ -213,7 +216,7 @@ def _branches(sweep: Branches, columns: Sequence[tuple[str, str]]) -> list[Block
 
 
 def _rounded(limit: Point) -> list[Cell]:
-    values = (limit.expected_return, limit.distance and limit.distance.policy)
+    values = (limit.expected_return, limit.distance.policy if limit.distance else None)
     return [figure(value and round(value, 6)) for value in values]
 
 

@@ -120,7 +120,7 @@ class DirectResponse:
 
     def narrow(self, cell: Box, beta: arb) -> Box | None:
         shared = meet(cell, (bound.times(beta) for bound in self._bounds))
-        weights = shared and self._weights(shared, beta)
+        weights = None if shared is None else self._weights(shared, beta)
         if shared is None or weights is None:
             return shared
         return meet(shared, box_of((self.to_sides * column([*weights.entries(), 1]) * beta).entries()))

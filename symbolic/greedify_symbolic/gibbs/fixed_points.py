@@ -23,7 +23,7 @@ from greedify_symbolic.scalars import ONE, Vector, dot, parts, plain
 from greedify_symbolic.spaces import space_of
 
 Floats: TypeAlias = np.ndarray[Any, Any]
-Guesses: TypeAlias = Callable[[], Iterable[Sequence[float]]]
+Guesses: TypeAlias = Callable[[], Iterable[Floats]]
 """Weights that may lie near fixed points. They are asked for only if the search does not finish."""
 
 _MOST_BITS = 8_000
