@@ -31,6 +31,11 @@ class Decision:
     """The values that the claim speaks of, at a rational witness."""
 
 
+_UNCONFIRMED = Decision(
+    "undecided", reason="a witness failed its re-evaluation; please report this as a fault"
+)
+
+
 def decide(claim: Claim, studies: Studies, method: Method) -> Decision:
     problem, method = studies.problem, claim.method(method)
     study = studies.over(parameters_of(claim, problem))
@@ -41,7 +46,7 @@ def decide(claim: Claim, studies: Studies, method: Method) -> Decision:
                 witness = _completed({name: minimal(x) for name, x in piece.point().items()}, problem)
                 if all(isinstance(value, fmpq) for value in witness.values()):
                     return _confirmed(claim, problem, method, witness)
-                irrational = irrational or Decision("refuted", witness, failure)
+                irrational = irrational or _confirmed_irrational(claim, problem, method, witness, failure)
     except LimitError as error:
         return irrational or Decision("undecided", reason=str(error))
     return irrational or Decision("proved")
@@ -60,8 +65,16 @@ def _confirmed(claim: Claim, problem: Problem, method: Method, witness: Mapping[
     truth = Truth(Study(fixed), method)
     failure = truth.failure(fixed.claims[0])
     if failure is None:
-        return Decision(
-            "undecided", reason="a witness failed its re-evaluation; please report this as a fault"
-        )
+        return _UNCONFIRMED
     evidence = {name: None if value is None else Exact(value) for name, value in truth.seen.items()}
     return Decision("refuted", witness, failure, evidence)
+
+
+def _confirmed_irrational(
+    claim: Claim, problem: Problem, method: Method, witness: Mapping[str, Real], failure: str
+) -> Decision:
+    """A problem holds only rationals, so the certificate checker's mathematics solves it at this witness."""
+    from greedify_properties.prover import is_false_at
+
+    is_false = is_false_at(problem, claim, method, witness)
+    return Decision("refuted", witness, failure) if is_false else _UNCONFIRMED

@@ -47,6 +47,7 @@ def test_generated_problems_verify_and_what_is_stated_is_true(parameters, count,
         seen.update(kind for kind in ('"theta": "improper"', '"for": "share"') if kind in text)
         seen.update(f"{name} {value}" for name, value in options.items() if value)
     assert min(seen[kind] for kind in ("closed forms", "attractors", "proved", "refuted")) >= 5
+    assert seen["greedy"] >= 5
     if parameters < 2:
         kinds = [
             "greedy",
@@ -78,6 +79,14 @@ def test_no_fit_least_norm_and_a_continuum_of_fixed_points():
         [],
     ]
     assert verified.exit_code == 0
+
+
+def test_a_feature_that_vanishes_at_an_irrational_point():
+    """Staying costs nothing, so AVI leaves θ alone. Where the feature is 0, least norm allows only θ = 0."""
+    states = {"s": {"stay": {"to": "s"}, "leave": {"to": "end", "reward": -2}}}
+    problem = greedify.Problem(states, parameters={"p": "(0, 1)"}, features={"s": ["2*p^2 - 1"]})
+    pieces = greedify.verify(problem, certified(problem)[1]).findings[2].pieces
+    assert [piece["result"]["avi"]["fixed_points"][0]["unique"] for piece in pieces] == [False, True, False]
 
 
 TWO_STEPS = {state: {"go": {"to": to}} for state, to in zip("abcd", ["c", "d", "end", "end"])}
@@ -151,7 +160,7 @@ def test_many_parameters_get_the_generic_closed_forms():
 
 def test_a_saved_certificate_of_version_1_still_verifies():
     verified = greedify.verify(SAVED / "problem.yaml", SAVED / "version-1.json")
-    assert [part.verdict for part in verified.findings] == ["proved", "omitted", "proved"]
+    assert [part.verdict for part in verified.findings] == ["proved"] * 3
     assert [part.verdict for part in verified.claims] == ["proved"] * 5 + ["refuted"] * 2
 
 

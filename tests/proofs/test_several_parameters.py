@@ -6,12 +6,13 @@ from fractions import Fraction as F
 
 import pytest
 import sympy
-from flint import fmpq
+from flint import fmpq, fmpq_poly
 
 import greedify
 from claimed_problems import about_parameters, draw
 from greedify_core.method import Method
 from greedify_symbolic import feasibility
+from greedify_symbolic.algebraic import real_roots
 from judging import certified, is_true, points
 
 SQUARE = {"x": "[0, 1]", "y": "[0, 1]"}
@@ -95,9 +96,10 @@ def test_generated_verdicts_and_witnesses_agree_with_the_reference():
     assert min(seen["proved"], seen["refuted"]) >= 8
 
 
-def test_a_witness_that_fails_on_the_original_problem_refutes_nothing(monkeypatch):
+@pytest.mark.parametrize("x", [fmpq(1, 2), *real_roots(fmpq_poly([-1, 0, 2]), fmpq(0), fmpq(1))])
+def test_a_witness_that_fails_on_the_original_problem_refutes_nothing(x, monkeypatch):
     """A planted fault proposes a point at which the claim is true."""
-    monkeypatch.setattr(feasibility, "find_point", lambda *_: (fmpq(1, 2), fmpq(1, 2)))
+    monkeypatch.setattr(feasibility, "find_point", lambda *_: (x, fmpq(1, 2)))
     (claim,) = greedify.check(about_parameters(SQUARE, "x + y + x*y*(x - y) < 3/2")).claims
     assert (claim.verdict, claim.witness) == ("undecided", None)
     assert "re-evaluation" in claim.reason

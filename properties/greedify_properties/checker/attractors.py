@@ -140,7 +140,7 @@ def api(case: Case, method: Method) -> Api:
             path.append(table)
             table = successors[table]
         if table in path:
-            cycle = path[path.index(table) :]  # type: ignore[arg-type]
+            cycle = path[path.index(table) :]
             first = cycle.index(min(cycle))
             cycles.append(cycle[first:] + cycle[:first])
     return Api(successors, sorted(cycles))
@@ -184,18 +184,17 @@ def avi_equations(case: Case, table: Table, method: Method) -> tuple[list[Constr
     )
     moves = (world.moves[s.state][table[s.state] if s.action is None else s.action] for s in weighted)
     equations = normal_equations(weighted, (backup(move, world.discount, ahead) for move in moves), width)
-    span = [sample.features for sample in weighted]
-    return [(equation, ZERO) for equation in equations + _unseen(case, span, width)], span
+    return [(equation, ZERO) for equation in equations], [sample.features for sample in weighted]
 
 
-def _unseen(case: Case, span: list[Vector], width: int) -> list[Vector]:
+def _unseen(case: Case, span: list[Vector], width: int) -> list[Constraint]:
     """A fit of least norm is orthogonal to each direction that no sample sees."""
     directions: dict[int, Vector] = {}
     for key, value in case.step("unseen directions", ["directions"], span, width)[1].items():
         directions.setdefault(key // width, {})[key % width] = value
     for direction in directions.values():
         case.require_solution(((features, ZERO) for features in span), direction, width)
-    return [*directions.values()]
+    return [(direction, ZERO) for direction in directions.values()]
 
 
 @lemma
@@ -204,7 +203,8 @@ def avi_fixed_point(case: Case, table: Table, method: Method) -> tuple[Vector, b
     equations, span = avi_equations(case, reached_part(case, table, method.epsilon), method)
     taken, width = conditions(case, method.critic), weight_count(case, method)
     states = sorted(set(leaders(case, method.critic)))
-    constraints = equations + [constraint for state in states for constraint in taken[state][table[state]]]
+    constraints = equations + _unseen(case, span, width)
+    constraints += [constraint for state in states for constraint in taken[state][table[state]]]
     if (theta := case.feasible("AVI fixed point", constraints, width)) is None:
         return None
     require_span(case, theta, span, width)

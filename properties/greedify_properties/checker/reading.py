@@ -147,8 +147,8 @@ class Tables:
 
     def text(self, value: Value) -> str:
         if isinstance(value, Quotient):
-            powers = sorted(f"({self.text(d)})" + f"**{n}" * (n > 1) for d, n in value.divisors.items())
-            return "/".join([f"({self.text(value.top)})", *powers]) if powers else self.text(value.top)
+            bottom = sorted(f"({self.text(d)})" + f"**{n}" * (n > 1) for d, n in value.divisors.items())
+            return "/".join([f"({self.text(value.top)})", *bottom]) if bottom else self.text(value.top)
         terms = []
         for powers, coefficient in Polynomial.of(value).terms():
             parts = [self.names[x] + f"**{n}" * (n > 1) for x, n in sorted(powers.items())]

@@ -26,14 +26,15 @@ from greedify_properties.claims import Decision
 from greedify_properties.prover.advice import ProvingCase
 from greedify_properties.prover.covering import Covering, Leaf, normalised
 from greedify_properties.prover.writing import GrowingTables, Translator
+from greedify_symbolic import feasibility
 from greedify_symbolic.algebraic import Real
-from greedify_symbolic.feasibility import Point
 from greedify_symbolic.spaces import space_of
 from greedify_symbolic.spaces.box import MAX_PIECES
 from greedify_symbolic.spaces.line import Interval, Line
 
-_MOST_PATCHES = 250
-_MOST_TERMS = 600
+_TOO_MANY = "it depends on several parameters; state it as a claim, or use --at"
+_MOST_PATCHES, _MOST_TERMS = 250, 600
+_MOST_REGIONS, _MOST_REGION_TERMS = 100, 60
 """These bound the findings over several parameters, on which no verdict depends."""
 
 
@@ -62,6 +63,18 @@ def certificate(
     return heading | {"claims": claims, "findings": found} | prover.tables.to_dict()
 
 
+def is_false_at(problem: Problem, claim: Claim, method: Method, witness: Mapping[str, Real]) -> bool:
+    try:
+        Prover(problem).refutation(claimed(problem, claim, method), witness)
+    except _Disagreement:
+        return False
+    return True
+
+
+class _Disagreement(GreedifyError):
+    """The checker's mathematics contradicts the engine's."""
+
+
 class Prover:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.tables = problem, GrowingTables(problem)
@@ -70,18 +83,21 @@ class Prover:
     def finding(self, name: str, obligation: Obligation, with_boundaries: bool) -> dict[str, Any]:
         if len(obligation.parameters) <= 1:
             return self.attempt(self.sweep, obligation)
-        proof: dict[str, Any] = {
-            "skipped": "it depends on several parameters; state it as a claim, or use --at"
-        }
-        if name == "closed_forms":
-            if with_boundaries:
-                proof = self.attempt(self.sweep, obligation, _MOST_PATCHES, _MOST_TERMS)
-            if "skipped" in proof:
-                proof = self.attempt(self.sweep, obligation, None, _MOST_TERMS)
-        return proof
+        if name == "attractors" or (name == "greedy" and not with_boundaries):
+            return {"skipped": _TOO_MANY}
+        # A step by z3 would leave the whole certificate undecided, so less is stated instead.
+        with feasibility.without_solver():
+            if name == "greedy":
+                proof = self.attempt(self.sweep, obligation, _MOST_REGIONS, _MOST_REGION_TERMS)
+                return proof if "pieces" in proof else {"skipped": _TOO_MANY}
+            proof = (
+                self.attempt(self.sweep, obligation, _MOST_PATCHES, _MOST_TERMS) if with_boundaries else {}
+            )
+            return proof if "pieces" in proof else self.attempt(self.sweep, obligation, None, _MOST_TERMS)
 
     def claim(self, claim: Claim, decision: Decision, method: Method) -> dict[str, Any]:
         obligation = claimed(self.problem, claim, method)
+        proof: dict[str, Any]
         if decision.verdict == "undecided":
             proof = {"skipped": decision.reason}
         elif decision.verdict == "refuted":
@@ -130,7 +146,9 @@ class Prover:
         most_terms: int = MAX_EXPANDED_TERMS,
     ) -> dict[str, Any]:
         """If `most_patches` is None, the proof holds only the generic piece."""
-        pieces, leaves = [], []
+        pieces: list[dict[str, Any]] = []
+        leaves: list[Leaf] = []
+        where: dict[str, Any]
         for piece, case, result in self.cases(obligation, most_terms):
             if len(obligation.parameters) == 1:
                 where = {"where": self._interval(piece, case)}
@@ -149,7 +167,7 @@ class Prover:
         return {"pieces": pieces, "cover": covering.steps(leaves, 0, [], {})}
 
     def refutation(self, obligation: Obligation, witness: Mapping[str, Real]) -> dict[str, Any]:
-        point, name = Point.of(list(witness.values())), self.tables.names[-1]
+        point, name = feasibility.Point.of(list(witness.values())), self.tables.names[-1]
         space, translator, t = Line({name: Range()}), Translator(self.tables, [name]), fmpq_poly([0, 1])
         root = point.root
         vanishing, lo, hi = (fmpq_poly(root.polynomial), root.lo, root.hi) if root else (t, -1, 1)
@@ -179,6 +197,6 @@ class Prover:
 
 def _require_agreement(agrees: bool) -> None:
     if not agrees:
-        raise GreedifyError(
+        raise _Disagreement(
             "the certificate's mathematics contradicts a verdict; please report this as a fault"
         )

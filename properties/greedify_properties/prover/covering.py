@@ -82,7 +82,7 @@ class Covering:
         name = self.tables.names[self.translator.variables[step.variable]]
         return {"rule": "split", "parameter": name, "at": str(step.at), "closed": step.closed, "proof": proof}
 
-    def _term(self, term: steps.Term) -> Any:
+    def _term(self, term: Any) -> Any:
         if isinstance(term, tuple):
             return [term[0], *(part if isinstance(part, int) else self._term(part) for part in term[1:])]
         return str(term) if isinstance(term, fmpq) else self.tables.position(self.translator.from_flint(term))

@@ -7,8 +7,10 @@ the certificate checker can follow. z3 takes what they cannot settle.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from math import prod
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
+from math import prod
 
 from flint import fmpq_mpoly
 
@@ -22,11 +24,22 @@ from greedify_symbolic.feasibility.points import Point
 from greedify_symbolic.feasibility.search import Outcome, Search
 from greedify_symbolic.feasibility.steps import Proof
 
-__all__ = ["Point", "decide", "find_point", "plain_factors"]
+__all__ = ["Point", "decide", "find_point", "plain_factors", "without_solver"]
 
 Constraints = Sequence[tuple[fmpq_mpoly, Signs]]
 
 _SOLVER_SECONDS = 5
+_may_ask_z3: ContextVar[bool] = ContextVar("may_ask_z3", default=True)
+
+
+@contextmanager
+def without_solver() -> Iterator[None]:
+    """Inside, a question that only z3 could settle raises `LimitError`."""
+    token = _may_ask_z3.set(False)
+    try:
+        yield
+    finally:
+        _may_ask_z3.reset(token)
 
 
 def find_point(constraints: Constraints, ranges: Sequence[Range]) -> tuple[Real, ...] | None:
@@ -56,7 +69,9 @@ def decide(constraints: Constraints, ranges: Sequence[Range], *, proves: bool = 
     )
 
 
-def plain_factors(polynomial: fmpq_mpoly, ranges: Sequence[Range]) -> tuple[int, list[tuple[fmpq_mpoly, int]]]:
+def plain_factors(
+    polynomial: fmpq_mpoly, ranges: Sequence[Range]
+) -> tuple[int, list[tuple[fmpq_mpoly, int]]]:
     """The sign of the factors whose Bernstein coefficients fix one on the ranges, and the other factors."""
     box, subject = _box(tuple(ranges)), atom(polynomial)
     if len(signs := subject.signs(box)) == 1:
@@ -79,9 +94,11 @@ def _attempts(box: Box, facts: Facts, proves: bool) -> Iterator[Outcome]:
     yield search(2, 1e4, eliminates=False)
     yield search(4, 5e4, eliminates=True)
     yield search(8, 1e5, eliminates=False)
-    if proves:
+    if proves or not _may_ask_z3.get():
         yield search(12, 1e6, eliminates=True)
         yield search(30, 2e6, eliminates=False)
+    if not _may_ask_z3.get():
+        return
     from greedify_symbolic.feasibility.solver import ask_z3
 
     if not proves:

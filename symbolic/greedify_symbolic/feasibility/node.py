@@ -34,7 +34,8 @@ class Node:
         return sorted({variable for fact in self.facts for variable in fact.variables})
 
     def child(self, **changes: Any) -> Node:
-        return replace(self, **{"facts": dict(self.facts), "steps": []} | changes)
+        changes.setdefault("facts", dict(self.facts))
+        return replace(self, steps=[], **changes)
 
     def restrict(self, subject: Atom, signs: Signs) -> None:
         self.facts[subject] = self.facts.get(subject, ANY) & signs
