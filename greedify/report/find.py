@@ -131,7 +131,8 @@ def _region_blocks(region: RewardRegion) -> Iterator[Block]:
 def _case_rows(lead: str, where: Where) -> Iterator[list[Cell]]:
     for number, clause in enumerate(where.clauses[:_MOST_CASES]):
         yield ["or" if number else lead, _shown(*clause[:1])]
-        yield from (["", ["and ", _shown(relation)]] for relation in clause[1:])
+        for relation in clause[1:]:
+            yield ["", ("and ", _shown(relation))]
     if (rest := len(where.clauses) - _MOST_CASES) > 0:
         yield ["or", Marked(f"{counted(rest, 'more case')}, which --json lists", "quiet")]
 

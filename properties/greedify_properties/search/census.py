@@ -77,7 +77,7 @@ def census(
             map_in_order(work, _batches(goal, family, deadline), jobs=jobs, scheduler=scheduler)
         ) as results:
             for batch, answers in results:
-                with _uninterrupted():
+                with _uninterrupted(), progress.listening(lambda *_: None):
                     if not taken.tallies or taken.tallies[-1].exhausted:
                         taken.tallies.append(Tally(*batch.size))
                     tally = taken.tallies[-1]

@@ -27,6 +27,7 @@ from greedify_properties.search.logic import (
     eliminated,
     negation,
 )
+from greedify_symbolic.scalars import Vector
 
 ABOUT_RETURNS = ("suboptimal", "worst-case")
 """The pathologies that depend on which policies are representable."""
@@ -84,7 +85,7 @@ class Conditions:
         if pathology == "multiple-fixed-points":
             return points.where(self.of(pathology))
         steps = {c: {d: points.where(x) for d, x in self._steps[c].items()} for c, _ in self._each()}
-        before, cyclic = {}, dict.fromkeys(steps, points.all)
+        before, cyclic = dict[int, int](), dict.fromkeys(steps, points.all)
         while cyclic != before:
             before, cyclic = cyclic, dict.fromkeys(steps, 0)
             for c, ways in steps.items():
@@ -132,7 +133,7 @@ class Conditions:
 
     def _exactness(self, fits: Sequence[Fit]) -> tuple[list[Formula], fmpq_mat]:
         """The equations, each solved for an unknown, and the matrix that substitutes them."""
-        width, rows = self.level + 1, []
+        width, rows = self.level + 1, list[Vector]()
         for fit in fits:
             rows = echelon(matrix([*rows, *echelon(fit.errors), *echelon(fit.gaps)], width))
         pivots = {min(row): row for row in rows}
@@ -171,7 +172,8 @@ class Conditions:
     @cached_property
     def _steps(self) -> dict[int, dict[int, Formula]]:
         """Where API goes from one policy to another, if it ever does."""
-        relation, steps = ">" if self._demands.no_ties else ">=", {}
+        relation = ">" if self._demands.no_ties else ">="
+        steps: dict[int, dict[int, Formula]] = {}
         chosen = {pair for policy in self._policies for pair in policy.choices.items()}
         for c, _ in self._each():
             steps[c] = {}
@@ -204,7 +206,7 @@ class Conditions:
     @cached_property
     def _returns(self) -> dict[int, Form]:
         """How far each return that exists is above the level."""
-        found = {}
+        found: dict[int, Form] = {}
         for c, policy in enumerate(self._policies):
             if policy.expected_return is not None:
                 (form,), factor = self._whole(policy.expected_return * self._reduce)
