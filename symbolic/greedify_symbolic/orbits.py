@@ -16,6 +16,8 @@ from greedify_symbolic.scalars import ONE, ZERO, dot
 
 Theta = tuple[fmpq, ...]
 
+_MOST_BITS = 100_000
+"""An orbit that never settles gains digits with every step. Unless told its length, it stops here."""
 _FIRST_PROOF_STEP = 8
 _MULTIPLES = (1, 2, 3, 4, 6)
 """A longer period turns a negative rate, or a rotation of one of these orders, into a positive one."""
@@ -56,6 +58,10 @@ def api_orbit(iteration: Iteration, table: Table, most_steps: int) -> tuple[list
     return steps, Ending("undecided")
 
 
+def _is_too_long(theta: Theta) -> bool:
+    return any(weight.height_bits() > _MOST_BITS for weight in theta)
+
+
 def _repeating(points: Sequence[Theta], reached: bool) -> Ending:
     outcome = "cycling" if len(points) > 1 else "fixed" if reached else "convergent"
     return Ending(outcome, len(points), tuple(points), reached)
@@ -73,7 +79,7 @@ class Avi:
         first_seen: dict[Theta, int] = {}
         ending, next_proof = None, _FIRST_PROOF_STEP
         while theta not in first_seen:
-            if len(steps) > most_steps or (ending and stop_when_known):
+            if len(steps) > most_steps or (stop_when_known and (ending or _is_too_long(theta))):
                 return steps, ending or Ending("undecided")
             progress.report("steps", len(steps))
             first_seen[theta] = len(steps)

@@ -64,3 +64,11 @@ def test_a_limit_is_shared_by_the_work_inside_and_ends_with_it():
         with pytest.raises(budget.TooLargeError):
             budget.spend(0.5)
     budget.spend(budget.USUAL)
+
+
+def test_a_trace_stops_once_its_weights_are_too_long():
+    """θ ← 1 + γθ gains 20,000 digits a step."""
+    problem = greedify.Problem({"s": {"stay": {"to": "s", "reward": 1}}}, discount="1e-20000")
+    short = greedify.trace(problem, algorithm="avi", theta=[0])
+    assert (short.outcome, len(short.steps)) == ("undecided", 3)
+    assert len(greedify.trace(problem, algorithm="avi", theta=[0], steps=4).steps) == 5
