@@ -25,10 +25,16 @@ def words(text: str) -> Math:
     return Math.symbol(text, f"\\text{{{text}}}")
 
 
+def _decimal(value: fmpq) -> Decimal:
+    """It reaches past the range of floats. Only the leading bits are converted, since all would take long."""
+    above, below = (max(part.bit_length() - 2000, 0) for part in (value.p, value.q))
+    leading = Decimal(int(value.p) >> above) / (int(value.q) >> below)
+    return leading * Decimal(2) ** (above - below)
+
+
 def approximate(value: Exact) -> Math:
     form = value.value if value.is_long_root else value.form
-    # Decimal reaches past the range of floats.
-    digits = f"{Decimal(int(form.p)) / int(form.q) if isinstance(form, fmpq) else float(value):.6g}"
+    digits = f"{_decimal(form) if isinstance(form, fmpq) else float(value):.6g}"
     mantissa, _, exponent = digits.partition("e")
     return Math.symbol(
         f"~{digits}", f"{{\\sim}}{mantissa}" + f"\\cdot 10^{{{int(exponent or 0)}}}" * bool(exponent)

@@ -8,7 +8,7 @@ from flint import fmpq, fmpz_poly
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greedify.report.exact import FULL
+from greedify.report.exact import FULL, approximate
 from greedify_symbolic.algebraic import real_roots
 from greedify_symbolic.printing import Exact
 from greedify_symbolic.scalars import ZERO, Ring
@@ -54,3 +54,7 @@ def test_a_fraction_is_shown_exactly_whatever_its_polynomial():
     long = fmpz_poly([-1, *[0] * 119, 2]) * fmpz_poly([-22, 37])
     fraction, root = (FULL.value(Exact(x)) for x in real_roots(long, ZERO, fmpq(1)))
     assert (fraction.text, root.text) == ("22/37", f"~{0.5 ** (1 / 120):.6g}")
+
+
+def test_a_very_long_fraction_is_abbreviated_correctly():
+    assert approximate(Exact(fmpq(-(10**5000) - 1, 3 * 10**900))).text == "~-3.33333e+4099"
