@@ -49,9 +49,9 @@ class Example:
 
 def example(synthesis: Synthesis, answer: list[Fraction], name: str, deadline: Deadline) -> Example:
     """The smallest whole answer, as far as half the time allows."""
-    settled = False
+    settled, half = False, Deadline(deadline.seconds and max(deadline.remaining / 2, 1e-9))
     with suppress(LimitError):
-        for smaller in synthesis.whole_answers(answer, _part_of(deadline, 0.5)):
+        for smaller in synthesis.whole_answers(answer, half):
             answer = smaller
         settled = True
     goal, problem = synthesis.goal, synthesis.unknowns.filled(answer)
@@ -65,29 +65,16 @@ def example(synthesis: Synthesis, answer: list[Fraction], name: str, deadline: D
     problem = problem.replace(
         name=name, source=problem.source and f"Structure from {problem.source}", claims=[claim]
     )
-    return Example(
-        problem, dict(zip(synthesis.unknowns.names, answer)), settled, _checked(problem, goal, deadline)
-    )
+    return Example(problem, dict(zip(synthesis.unknowns.names, answer)), settled, _checked(problem, goal))
 
 
-def _part_of(deadline: Deadline, share: float) -> Deadline:
-    if deadline.remaining <= 0:
-        raise deadline.expired()
-    return Deadline(deadline.seconds and deadline.remaining * share)
-
-
-def _checked(problem: Problem, goal: Goal, deadline: Deadline) -> Survey:
+def _checked(problem: Problem, goal: Goal) -> Survey:
     # Attractors ignore the policy, and a plain one spares the closed forms.
     policy = {state: actions[0].name for state, actions in zip(problem.states, problem.actions)}
     plainer = problem.replace(policy=policy, claims=None)
-    result = check(plainer, **vars(goal.method), timeout=_part_of(deadline, 1).seconds)
+    result = check(plainer, **vars(goal.method))
     if result.api is None or result.pathologies is None:
-        part = result.skipped[0]
-        raise (
-            deadline.expired()
-            if part.timed_out
-            else LimitError(f"check cannot confirm the rewards: {part.reason}")
-        )
+        raise LimitError(f"check cannot confirm the rewards: {result.skipped[0].reason}")
     visited = [*result.api.fixed_points, *(x for cycle in result.api.cycles for x in cycle)]
     flawed = any((goal.demands.unique and not x.unique) or (goal.demands.no_ties and x.ties) for x in visited)
     if flawed or goal.pathology not in result.pathologies:

@@ -8,13 +8,13 @@ from os import PathLike
 from typing import Any
 
 from greedify.analyses.examples import Example, RewardRegion, example
-from greedify.analyses.parts import Skipped
+from greedify.analyses.parts import Skipped, attempt
 from greedify.analyses.result import DONE, UNDECIDED, ProblemSource, Result, problem_at
 from greedify.report.blocks import Block
 from greedify.report.framing import counted
 from greedify_core.claim import PATHOLOGIES
 from greedify_core.deadline import Deadline
-from greedify_core.errors import InputError, LimitError, quoted, suggestion
+from greedify_core.errors import InputError, quoted, suggestion
 from greedify_core.formula import to_text
 from greedify_core.method import Method
 from greedify_core.problem import Problem
@@ -201,19 +201,24 @@ def _search(
 
 def _rewards(problem: Problem, goal: Goal, deadline: Deadline) -> Rewards:
     synthesis, empty = Synthesis(problem, goal, deadline), Rewards(goal, (), None, problem)
-    try:
-        answer = synthesis.answer()
-        if answer is None:
+
+    def smallest() -> Example:
+        if (answer := synthesis.answer()) is None:
             raise Unmet(f"the linear conditions for {goal.pathology} have no solution")
-        found = example(
-            synthesis, answer, f"{problem.name or 'Problem'}, with rewards for {goal.pathology}", deadline
-        )
-    except Unmet as unmet:
-        return replace(empty, reason=str(unmet), in_the_way=synthesis.demands_in_the_way())
-    except LimitError as error:
-        return replace(empty, stopped=str(error))
+        name = f"{problem.name or 'Problem'}, with rewards for {goal.pathology}"
+        return example(synthesis, answer, name, deadline)
+
+    def whole_region() -> RewardRegion:
+        return RewardRegion.of(synthesis.question.region(deadline), synthesis.unknowns)
+
     try:
-        region = RewardRegion.of(synthesis.question.region(deadline), synthesis.unknowns)
-    except LimitError as error:
-        return replace(empty, examples=(found,), skipped=(Skipped("region", str(error)),))
+        found = attempt("rewards", smallest, deadline)
+    except Unmet as unmet:
+        hint = attempt("hint", synthesis.demands_in_the_way, deadline)
+        return replace(empty, reason=str(unmet), in_the_way=() if isinstance(hint, Skipped) else hint)
+    if isinstance(found, Skipped):
+        return replace(empty, stopped=found.reason)
+    region = attempt("region", whole_region, deadline)
+    if isinstance(region, Skipped):
+        return replace(empty, examples=(found,), skipped=(region,))
     return replace(empty, examples=(found,), region=region)

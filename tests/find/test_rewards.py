@@ -237,6 +237,12 @@ def test_a_solver_that_gives_up_proves_nothing(monkeypatch):
     assert find(FORK, pathology="oscillation", timeout=1e-6).verdict == "undecided"
 
 
+def test_a_generous_time_limit_changes_nothing():
+    for problem in (FORK, "unvisited"):
+        patient = find(problem, pathology="oscillation", timeout=600)
+        assert patient.to_dict() == find(problem, pathology="oscillation").to_dict()
+
+
 def test_a_region_past_its_limit_leaves_the_example(monkeypatch):
     monkeypatch.setattr(rewards, "MAX_CASES", 0)
     found = find(FORK, pathology="oscillation")

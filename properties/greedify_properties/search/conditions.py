@@ -14,6 +14,7 @@ from operator import or_
 from flint import fmpq_mat
 
 from greedify_core.deadline import Deadline
+from greedify_core.errors import LimitError
 from greedify_properties.search.dynamics import Dynamics, Fit, Policy, echelon, identity, matrix
 from greedify_properties.search.lattice import Points
 from greedify_properties.search.logic import (
@@ -29,6 +30,8 @@ from greedify_properties.search.logic import (
 )
 from greedify_symbolic.scalars import Vector
 
+MAX_RANKED = 100
+"""Comparing marks takes z3 an inequality for each pair of policies."""
 ABOUT_RETURNS = ("suboptimal", "worst-case")
 """The pathologies that depend on which policies are representable."""
 
@@ -237,6 +240,10 @@ class Conditions:
         def falls(c: int, d: int, relation: str) -> Formula:
             return atom(combined((1, [(self.level + 1 + c, 1)]), (-1, [(self.level + 1 + d, 1)])), relation)
 
+        if self.policy_count > MAX_RANKED:
+            raise LimitError(
+                f"worst-case is solved for at most {MAX_RANKED} policies; leave fewer choices of action"
+            )
         demands = [self._some_representable(">")]
         for c, _ in self._each():
             low = c in self._returns and negation(self._reaches(c, ">"))
