@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Any
 from greedify.analyses.parts import Skipped
 from greedify_core.conversion import to_fraction
 from greedify_core.deadline import Deadline
-from greedify_core.errors import LimitError
 from greedify_core.files import write_file
-from greedify_properties.checker.reading import MAX_BYTES
+from greedify_properties.checker.reading import require_size
 from greedify_properties.prover import certificate
 
 if TYPE_CHECKING:
@@ -49,8 +48,7 @@ def write_certificate(
         return text.encode(), gaps
 
     content, gaps = deadline.run(work)
-    if len(content) > MAX_BYTES:
-        raise LimitError(f"it is past the limit of {MAX_BYTES // 10**6} MB; fix some parameters with --at")
+    require_size(content, "it")
     write_file(path, content)
     return gaps
 

@@ -226,9 +226,10 @@ def test_a_malformed_file_gets_a_clear_error(name, multiple, tmp_path, cli):
     assert len(run.err) < 400
 
 
-def test_a_huge_file_is_refused(tmp_path, cli):
+@pytest.mark.parametrize("is_dense", [False, True])
+def test_a_huge_file_is_refused(is_dense, tmp_path, cli):
     with open(tmp_path / "proof.json", "wb") as file:
-        file.truncate(10**10)
+        file.write(b"[" + b"[]," * 5_000_000 + b"[]]") if is_dense else file.truncate(10**10)
     run = cli("verify", "multiple", tmp_path / "proof.json")
     assert run.code == 3
     assert "past the limit of" in run.err

@@ -10,7 +10,7 @@ from fractions import Fraction
 from math import lcm, prod
 from typing import Any, TypeAlias
 
-from greedify_core.errors import GreedifyError, InputError, quoted
+from greedify_core.errors import GreedifyError, InputError, LimitError, quoted
 from greedify_core.formula import to_text
 from greedify_core.limits import MAX_DIGITS
 from greedify_core.place import Place
@@ -23,6 +23,7 @@ Value: TypeAlias = Any
 Factors: TypeAlias = Sequence[tuple[Polynomial, int]]
 
 MAX_BYTES = 100_000_000
+MAX_ENTRIES = 8_000_000
 MAX_POWER = 2_000
 MAX_INDEX = 10**9
 _RATIONAL = re.compile(rf"(-?[0-9]{{1,{MAX_DIGITS}}})(?:/([1-9][0-9]{{0,{MAX_DIGITS}}}))?")
@@ -38,6 +39,12 @@ def require(condition: object, place: Place, cause: str) -> None:
         raise Rejected(str(place.error(cause)))
 
 
+def require_size(content: bytes, origin: str) -> None:
+    """Each entry takes far more memory than its text does."""
+    if len(content) > MAX_BYTES or sum(map(content.count, b",[{")) > MAX_ENTRIES:
+        raise LimitError(f"{origin} is past the limit of {MAX_BYTES // 10**6} MB or {MAX_ENTRIES:,} entries")
+
+
 def parse(content: bytes, origin: str) -> Place:
     def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(dict(pairs)) < len(pairs):
@@ -49,6 +56,7 @@ def parse(content: bytes, origin: str) -> Place:
             raise ValueError(f"{quoted(text)} is no count; exact numbers go in quotes")
         return int(text)
 
+    require_size(content, origin)
     try:
         numbers: dict[str, Any] = dict.fromkeys(("parse_int", "parse_float", "parse_constant"), count)
         return Place(json.loads(content, object_pairs_hook=mapping, **numbers), origin)
