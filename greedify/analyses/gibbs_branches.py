@@ -18,6 +18,7 @@ from greedify_numeric.regimes import regime_map
 from greedify_properties.gibbs.branches import Sample, follow_branches
 
 LEVELS = 7
+_LANDMARKS = ("folds", "branchings", "onsets", "thresholds", "limits")
 _LEAST_KAPPA = 0.02
 _MAP_STEPS = 960
 _MAP_WORK = 1e5
@@ -30,7 +31,7 @@ class Branch:
     points: tuple[Point, ...]
     """In order along the curve. Their `tau` and `kappa_max` make the curve κ*(τ)."""
     events: dict[int, str]
-    """The points that are a `fold`, `branching` or `threshold`, or on a `level` that was searched."""
+    """The points that are a `fold`, `branching`, `onset` or `threshold`, or on a `level` that was searched."""
     limits: tuple[Point, ...]
     """Where its ends lead as τ → 0."""
     broken: bool
@@ -62,6 +63,11 @@ class Branches:
         return self._marked("branching")
 
     @property
+    def onsets(self) -> list[Point]:
+        """Where a branch turns unstable at every κ, as two eigenvalues cross together."""
+        return self._marked("onset")
+
+    @property
     def thresholds(self) -> list[Point]:
         """Where κ* = 1, so that undamped iteration gains or loses stability."""
         return self._marked("threshold")
@@ -78,7 +84,7 @@ class Branches:
             "lo": self.lo,
             "hi": self.hi,
             "seeds_complete": self.seeds_complete,
-            **{name: listed(getattr(self, name)) for name in ("folds", "branchings", "thresholds", "limits")},
+            **{name: listed(getattr(self, name)) for name in _LANDMARKS},
             "branches": [{"broken": own.broken, "points": listed(own.points)} for own in self.branches],
         }
 

@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from greedify.plots.style import COLOURS, GREY, TINTS, Picture, PictureFile, clipped, label, picture, title
 from greedify.report.gibbs import watched
@@ -42,6 +43,11 @@ def draw(result: Gibbs, sweep: Branches, grid: RegimeGrid, file: PictureFile) ->
         _legend(regimes, _draw_regimes(regimes, sweep, grid))
         for axes in figure.axes:
             axes.set(xscale="log", xlim=(sweep.lo, sweep.hi), xlabel="temperature τ")
+        if sweep.hi < 200 * sweep.lo:
+            is_narrow = sweep.hi < 5 * sweep.lo
+            regimes.xaxis.set_major_locator(MaxNLocator(4) if is_narrow else LogLocator(subs=(1, 2, 5)))
+            regimes.xaxis.set_major_formatter("{x:g}")
+            regimes.xaxis.set_minor_locator(NullLocator())
     return figure
 
 
@@ -63,6 +69,10 @@ def _stability(points: tuple[Point, Point]) -> str:
     return [*_LINES][0 if kappa > 1 else 1 if kappa > 0 else 2]
 
 
+def _bifurcations(sweep: Branches) -> list[Point]:
+    return [*sweep.folds, *sweep.branchings, *sweep.onsets]
+
+
 def _draw_branches(
     axes: Axes, result: Gibbs, sweep: Branches, value: Callable[[Point], float | None], colour: str
 ) -> set[str]:
@@ -77,7 +87,7 @@ def _draw_branches(
             )
             kinds.add(kind)
     for points, face in (
-        ([*sweep.folds, *sweep.branchings], "white"),
+        (_bifurcations(sweep), "white"),
         ([*(result.fixed_points or ())], colour),
     ):
         axes.plot(
@@ -112,7 +122,7 @@ def _draw_returns(axes: Axes, result: Gibbs, sweep: Branches) -> list[Artist]:
         best = sweep.optimum.expected_return
         handles.append(axes.axhline(best, color=GREY, linewidth=4, alpha=0.3, label="best policy"))
     marks = [
-        (sweep.folds or sweep.branchings, "white", "fold or crossing"),
+        (_bifurcations(sweep), "white", "bifurcation"),
         (result.fixed_points, "black", "certified"),
     ]
     for points, face, name in marks:

@@ -28,7 +28,12 @@ _NO_FIT = {
     "improper": "improper: with discount 1, every Gibbs policy may run for ever, so none has a value",
     "no-fit": "no fit: the TD equation has no solution at almost every Gibbs policy",
 }
-_EVENTS = {"fold": "fold", "branching": "another branch crosses", "threshold": "κ* = 1"}
+_EVENTS = {
+    "fold": "fold",
+    "branching": "another branch crosses",
+    "onset": "stability changes",
+    "threshold": "κ* = 1",
+}
 
 
 def gibbs_report(result: Gibbs, notation: Notation = BRIEF) -> list[Block]:

@@ -130,8 +130,14 @@ def test_independent_copies_multiply_the_fixed_points(copies):
     assert sum(point.kappa_max > 0 for point in found.fixed_points) == 2**copies
 
 
+def test_a_sweep_finds_where_the_uniform_policy_turns_unstable():
+    one, two = (gibbs(symmetric(copies), critic="lookahead", tau_range=(0.8, 1.3)).sweep for copies in (1, 2))
+    assert [point.tau for point in one.branchings] == approx([1]) and not one.folds
+    assert two.onsets and all(point.tau == approx(1) for point in two.onsets)
+
+
 def test_a_tangency_in_two_dimensions_is_not_called_complete():
-    found = gibbs(symmetric(2), critic="lookahead", tau=1, timeout=3)
+    found = gibbs(symmetric(2), critic="lookahead", tau=1, timeout=2)
     assert found.complete is False and found.exit_code == 3
 
 

@@ -36,7 +36,8 @@ class Sample:
     log_policy: Array
     kappa_max: float | None
     event: str | None = None
-    """`level`, `fold`, `branching` (another curve crosses) or `threshold` (kappa_max is 1)."""
+    """`level`, `fold`, `branching` (another curve crosses), `threshold` (kappa_max is 1) or `onset` (it
+    falls to 0 as two eigenvalues cross together)."""
 
 
 @dataclass
@@ -65,6 +66,7 @@ _TESTS: dict[str, Callable[[_Point], float]] = {
     "singular": lambda point: (
         np.linalg.slogdet(point.shortfall)[0] * np.linalg.svdvals(point.shortfall).min(initial=1)
     ),
+    "onset": lambda point: np.linalg.eigvals(point.shortfall).real.min(initial=1),
     "threshold": lambda point: abs(1 - np.linalg.eigvals(point.shortfall)).max(initial=0) - 1,
 }
 
@@ -142,6 +144,9 @@ class Continuation:
 
         turns, singular = (roots(_TESTS[name], [0.0, stride]) for name in ("turn", "singular"))
         found = [(length, "fold" if turns else "branching") for length in singular]
+        if not singular:
+            singular = roots(_TESTS["onset"], [0.0, stride])
+            found += [(length, "onset") for length in singular]
         for length in roots(_TESTS["threshold"], [0.0, *singular, stride]):
             if abs((self.sample(at(length)).kappa_max or 0) - 1) < 1e-6:
                 found.append((length, "threshold"))
@@ -156,7 +161,9 @@ class Continuation:
         assert weights is not None
         logs = np.array([*map(float, log_policy(self.family, balls, weights))])
         kappa = kappa_max(np.linalg.eigvals(point.shortfall), self.family.has_idle_directions)
-        return Sample(math.exp(point.height), logs, 0.0 if event in ("fold", "branching") else kappa, event)
+        return Sample(
+            math.exp(point.height), logs, 0.0 if event in ("fold", "branching", "onset") else kappa, event
+        )
 
     def limit(self, point: _Point) -> Sample | None:
         """None if the curve turns back."""

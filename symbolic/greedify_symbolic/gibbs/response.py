@@ -25,9 +25,11 @@ from greedify_symbolic.gibbs.intervals import (
     meet,
     within,
 )
-from greedify_symbolic.gibbs.ratios import Hull, Ratio
+from greedify_symbolic.gibbs.ratios import Hull, Polynomials, Ratio
 from greedify_symbolic.gibbs.slabs import Slabs
 from greedify_symbolic.scalars import ONE, Poly, Scalar, dot, gcd, parts
+
+_CHEAP = 50_000
 
 
 class Slopes(NamedTuple):
@@ -97,7 +99,7 @@ class ClosedResponse:
                 coefficients.avoids(sides[i].times(1 / beta)) or self._outruns(i, sides[i], odds, beta)
             ):
                 return None
-        if self.slabs.size > 1 and all(side.is_finite for side in sides):
+        if self.slabs.size > 1 and all(side.is_finite for side in sides) and self._hull:
             for function, bounds in self._hull.slabs(self._odds(sides)):
                 if (cut := within(tuple(sides), function, bounds.times(beta))) is None:
                     return None
@@ -108,9 +110,12 @@ class ClosedResponse:
         return tuple(sides[side].times(factor).exp() for side, factor in self._variables)
 
     @cached_property
-    def _hull(self) -> Hull:
+    def _hull(self) -> Hull | None:
+        """None where the bottoms share so little that their common multiple costs more than it saves."""
         ratios = [self.ratios[i] for i in range(self.slabs.size)]
         bottom = reduce(lambda a, b: a * (b / a.gcd(b)), (ratio.bottom for ratio in ratios))
+        if Polynomials(bottom).cost > max(self.cost, _CHEAP):
+            return None
         return Hull(bottom, *(ratio.top * (bottom / ratio.bottom) for ratio in ratios))
 
     def _outruns(self, i: int, side: Interval, odds: Box, beta: arb) -> bool:
