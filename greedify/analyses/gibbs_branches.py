@@ -31,7 +31,7 @@ class Branch:
     points: tuple[Point, ...]
     """In order along the curve. Their `tau` and `kappa_max` make the curve κ*(τ)."""
     events: dict[int, str]
-    """The points that are a `fold`, `branching`, `onset` or `threshold`, or on a `level` that was searched."""
+    """Which points are a `fold`, `branching`, `onset` or `threshold`, or on a `level` that was searched."""
     limits: tuple[Point, ...]
     """Where its ends lead as τ → 0."""
     broken: bool
