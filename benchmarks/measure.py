@@ -13,7 +13,7 @@ from typing import Any
 
 SEED = time.time_ns() % 10**6
 """Fresh for each run, unless the benchmark command is given one."""
-LIMIT = 4.0
+LIMIT = 2.5
 """The least number of CPU seconds that a peer gets for one answer."""
 
 
