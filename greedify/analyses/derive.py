@@ -150,7 +150,7 @@ class Derivation(ClosedForms, Result):
         self.names = study.space.ring.names
         """The parameters that the closed forms may hold."""
 
-    def _show(self, scalar: Any) -> Exact:  # type: ignore[override]
+    def _show(self, scalar: Any) -> Exact:
         return Exact(scalar, self.names)
 
     @cached_property

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -37,8 +36,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for _name in _COMMANDS:
-    if find_spec(f"greedify.cli.{_name}"):
-        app.command(_name)(getattr(import_module(f"greedify.cli.{_name}"), _name))
+    app.command(_name)(getattr(import_module(f"greedify.cli.{_name}"), _name))
 
 
 def main() -> None:

@@ -141,7 +141,8 @@ def _region_blocks(problem: Problem, regions: Sequence[Region]) -> list[Block]:
         rows.append(
             [pathology, [where, *[Marked(" (some of it rests on the least-norm fit)", "warning")] * loose]]
         )
-    blocks = [Heading("Pathologies"), Line(["for ", *in_range(name, problem.ranges[name])]), Table([], rows)]
+    scope = Line(["for ", *in_range(name, problem.ranges[name])])
+    blocks: list[Block] = [Heading("Pathologies"), scope, Table([], rows)]
     details = [block for region in regions[:_MOST_REGIONS_IN_DETAIL] for block in _detail(problem, region)]
     size = sum(len(block.rows) for block in details if isinstance(block, Table))
     is_short = len(regions) <= _MOST_REGIONS_IN_DETAIL and size <= _MOST_ROWS_IN_DETAIL
@@ -154,7 +155,7 @@ def _detail(problem: Problem, region: Region) -> list[Block]:
     if region.ties_at:
         blocks.append(Line(["A tie decides at ", *separated(map(BRIEF.value, region.ties_at), ", "), "."]))
     for span, policies in region.representable[:3] if region.pathologies else ():
-        scope = [BRIEF.where(span.interval.where()), ": "] if region.representable[1:] else []
+        scope: list[Span] = [BRIEF.where(span.interval.where()), ": "] if region.representable[1:] else []
         blocks.append(Line([*scope, *_representable(policies)]))
     return [*blocks, _pathology_line(region)]
 

@@ -43,4 +43,5 @@ def closing_with(assumed: Sequence[str], skipped: Iterable[Skipped] = ()) -> lis
     lines = [Line([Marked(f"Skipped {part.part}", "warning"), f": {part.reason}"]) for part in skipped]
     first, *rest = assumed
     notes = [Line(Marked(text, "quiet")) for text in (f"{first};", f"{'; '.join(rest)}.")]
-    return [*([Heading("Not done"), *lines] if lines else []), Heading("Conventions"), *notes]
+    not_done: list[Block] = [Heading("Not done"), *lines] if lines else []
+    return [*not_done, Heading("Conventions"), *notes]

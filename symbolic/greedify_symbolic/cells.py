@@ -87,7 +87,7 @@ class _Search:
 
     def _fork(self, origin: _Part, first: int) -> _Fork:
         # What is learnt here may not hold on all the pieces that share the origin.
-        part, forced = _Part(origin.cone, dict(origin.known)), []
+        part, forced = _Part(origin.cone, dict(origin.known)), list[int]()
         for state in range(first, len(self.counts)):
             options = self._options(part, state) if self.counts[state] > 1 else [(0, part)]
             if options[1:]:

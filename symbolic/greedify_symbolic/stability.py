@@ -58,7 +58,7 @@ def fate(matrix: Sequence[Vector], space: Space, *, flows: bool) -> Fate:
             return "diverges"
         if not (degree := len(symmetric) - 1):
             return "converges"
-        # By Hermite and Biehler, g has only imaginary roots exactly when g + g′ is gcd(g, g′) times a stable part.
+        # Hermite–Biehler: g has only imaginary roots just when g + g′ is gcd(g, g′) times a stable part.
         slope = [ZERO, *((degree - i) * x for i, x in enumerate(symmetric[:-1]))]
         repeated = routh([x + y for x, y in zip(symmetric, slope)], space)
         if repeated is None:

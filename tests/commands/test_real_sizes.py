@@ -10,9 +10,9 @@ import gymnasium
 import numpy as np
 import pytest
 import sympy
-from reference import Reference
 
 import greedify
+from reference import Reference
 
 
 def looping(size, groups, reward=0):

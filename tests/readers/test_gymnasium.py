@@ -102,5 +102,5 @@ def test_what_the_table_cannot_tell_is_refused(env, cause):
 
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "gymnasium", None)
-    with pytest.raises(InputError, match="pip install .*gymnasium"):
+    with pytest.raises(InputError, match=r"pip install .*gymnasium"):
         from_gymnasium("Taxi-v4")
