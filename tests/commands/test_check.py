@@ -130,7 +130,7 @@ def test_a_number_of_thousands_of_digits_prints(cli, saved):
     expected = "1/1" + "0" * 50 * 99
     assert cli("derive", saved(problem.to_yaml()), "--json").json["return"] == expected
     assert expected in repr(greedify.derive(problem))
-    assert "1e-4950" in repr(greedify.check(problem))
+    assert "~1.00000e-4950" in repr(greedify.check(problem))
 
 
 def test_names_stay_text_in_the_terminal(cli, saved):

@@ -203,7 +203,7 @@ def test_traces():
 
     @given(problems(), OPTIONS, st.lists(st.integers(-3, 3), min_size=3, max_size=3))
     @example(greedify.load("worst-case"), {}, [3, -2, -1])
-    @example(greedify.load("oscillating"), {}, [0, 0, 0])
+    @example(greedify.load("worst-case"), {}, [-1, 3, -3])
     def run(problem, options, start):
         reference = Reference(problem, **options)
         theta = [*map(F, start)][: len(reference.estimate(0, 0)) - 1]
