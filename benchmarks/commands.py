@@ -75,7 +75,7 @@ FEATURES = [
     Feature("gibbs", on("corridor", tau="1/2"), f"corridors of {BY_STATES}", " --tau 1/2"),
     Feature("falsify", counted("examples", (20, 200, 2000), "proposition-1"), "20, 200, 2,000 examples"),
     Feature("find", counted("count", (1, 10, 100), pathology="oscillation", jobs=1), "1, 10, 100 problems"),
-    Feature("find", on("no loops", pathology="suboptimal", exact=False), f"rewards for {BY_STATES}"),
+    Feature("find", on("no loops", pathology="suboptimal", inexact=True), f"rewards for {BY_STATES}"),
     Feature("papers", some_papers, "one claim, one paper, both"),
     Feature(
         "learn",
@@ -88,8 +88,8 @@ FEATURES = [
 
 def as_flags(options):
     for name, value in options.items():
-        if (name, value) == ("exact", False):
-            yield "--inexact"
+        if value is True:
+            yield f"--{name}"
         elif name == "at":
             yield from (f"--at={parameter}={number}" for parameter, number in value.items())
         else:

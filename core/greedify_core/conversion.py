@@ -46,6 +46,13 @@ def to_fraction(value: Any, what: str) -> Fraction:
     return number
 
 
+def to_whole(value: Any, what: str, least: int) -> int:
+    """A count or a seed, from any type of integer."""
+    if not isinstance(value, numbers.Integral) or int(value) < least:
+        raise InputError(f"{what} must be a whole number of at least {least}, not {quoted(value)}")
+    return int(value)
+
+
 def to_condition(value: Any) -> Condition:
     if isinstance(value, Condition):
         return value

@@ -10,6 +10,7 @@ from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
+from greedify_core.conversion import to_whole
 from greedify_core.errors import InputError, LimitError, quoted
 from greedify_core.extras import import_extra
 
@@ -33,8 +34,8 @@ def map_in_order(
     `threads` suits a function that releases the GIL. `scheduler` is the address of a Dask cluster, on
     which `jobs`, if given, bounds how many tasks are out at once.
     """
-    if jobs is not None and (not hasattr(jobs, "__index__") or jobs < 1):
-        raise InputError(f"jobs must be a whole number of at least 1, not {quoted(jobs)}")
+    if jobs is not None:
+        jobs = to_whole(jobs, "jobs", 1)
     if scheduler is not None:
         return _on_cluster(function, tasks, jobs, scheduler)
     if jobs is None or jobs == 1:

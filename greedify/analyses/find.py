@@ -123,8 +123,8 @@ def find(
     problem: ProblemSource | None = None,
     *,
     pathology: str,
-    unique: bool = True,
-    exact: bool = True,
+    non_unique: bool = False,
+    inexact: bool = False,
     ties: bool = False,
     at: Mapping[Any, Any] | None = None,
     td: Any = None,
@@ -150,13 +150,14 @@ def find(
     >>> len(find(pathology="oscillation", chance=True).problem.states)
     3
 
-    Under every policy the fit must be `unique` and `exact`, and have no `ties`. The options from `discount`
-    to `count` shape a search. `denominator` implies `chance`, and `weights` or `largest_feature` `features`.
+    No policy's fit may be `non_unique` or `inexact`, or have `ties`, unless that keyword allows it. Those
+    from `discount` to `count` shape a search. `denominator` implies `chance`, and `weights` or
+    `largest_feature` `features`.
     """
     if pathology not in PATHOLOGIES:
         raise InputError(f"unknown pathology {quoted(pathology)}; {suggestion(str(pathology), PATHOLOGIES)}")
     method, deadline = Method().changed(td=td, critic=critic, epsilon=epsilon), Deadline(timeout)
-    goal = Goal(pathology, method, Demands(bool(unique), bool(exact), not ties))
+    goal = Goal(pathology, method, Demands(not non_unique, not inexact, not ties))
     options = {
         "discount": discount,
         "denominator": _DENOMINATOR if chance and denominator is None else denominator,

@@ -77,8 +77,8 @@ def find(
         result = analysis(
             problem,
             pathology=pathology,
-            unique=not non_unique,
-            exact=not inexact,
+            non_unique=non_unique,
+            inexact=inexact,
             ties=ties,
             at=assignments(at),
             td=td,

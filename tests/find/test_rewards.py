@@ -21,7 +21,7 @@ from greedify_properties.search.logic import CONSTANT, atom
 from greedify_properties.search.unknowns import with_rewards
 from reference import Reference, dot
 
-FREE = {"unique": False, "exact": False, "ties": True}
+FREE = {"non_unique": True, "inexact": True, "ties": True}
 
 
 def structure(chance, unknown_rewards=()):
@@ -50,7 +50,7 @@ def structure(chance, unknown_rewards=()):
     )
 
 
-def pathologies(problem, method, unique=True, exact=True, ties=False):
+def pathologies(problem, method, non_unique=False, inexact=False, ties=False):
     """By the reference. There are none unless every policy meets the demands."""
     reference = Reference(problem, **method)
     for table in product(*(range(len(row)) for row in problem.actions)):
@@ -58,7 +58,9 @@ def pathologies(problem, method, unique=True, exact=True, ties=False):
         outcome, theta, is_unique = reference.fit(policy)
         if outcome == "improper":
             continue
-        if (unique and not is_unique) or (exact and (theta is None or misses(reference, policy, theta))):
+        if not (non_unique or is_unique) or (
+            not inexact and (theta is None or misses(reference, policy, theta))
+        ):
             return set()
         if not ties and theta is not None and any(best[1:] for best in reference.greedy(theta)):
             return set()
@@ -190,7 +192,7 @@ def test_a_tabular_problem_oscillates_only_by_its_unvisited_weights(cli):
     assert "not unique under the policy A: left" in repr(found) and "With --non-unique there" in repr(found)
     assert (
         "oscillation"
-        in check(find(tabular, pathology="oscillation", unique=False).problem).to_dict()["least_norm"]
+        in check(find(tabular, pathology="oscillation", non_unique=True).problem).to_dict()["least_norm"]
     )
 
 

@@ -1,10 +1,12 @@
 """The search over structures: its symmetries, the smallest sizes, and work that is shared or cut short."""
 
+import json
 import logging
 import os
 import signal
 from itertools import combinations, combinations_with_replacement, permutations, product
 
+import numpy as np
 import pytest
 from distributed import LocalCluster
 
@@ -86,10 +88,17 @@ def test_the_smallest_sizes(options, pathology, states):
 
 
 def test_unvisited_weights_or_an_inexact_fit_need_fewer_states():
-    for waived in ({"unique": False}, {"exact": False}, {"exact": False, "td": 0, "loops": True}):
+    for waived in ({"non_unique": True}, {"inexact": True}, {"inexact": True, "td": 0, "loops": True}):
         problem = find(pathology=OSCILLATION, **waived).problem
         assert len(problem.states) < 5
         assert OSCILLATION in Reference(problem, td=waived.get("td")).api()[2]
+
+
+def test_numpy_integers_shape_a_search_as_plain_ones_do():
+    sizes = {"min_states": 2, "max_states": 3, "denominator": 2, "count": 1}
+    found = find(pathology=OSCILLATION, **{name: np.int64(size) for name, size in sizes.items()})
+    assert len(found.problem.states) == 3
+    assert json.dumps(found.to_dict()) == json.dumps(find(pathology=OSCILLATION, **sizes).to_dict())
 
 
 def test_an_exhausted_class_is_a_proof(cli):

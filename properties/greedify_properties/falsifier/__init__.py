@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from greedify_core import progress
+from greedify_core.conversion import to_whole
 from greedify_core.deadline import Deadline
 from greedify_core.errors import InputError, quoted, suggestion
 from greedify_core.workers import map_in_order
@@ -76,10 +77,10 @@ def search(
         if name not in found.hypotheses:
             hint = suggestion(str(name), found.hypotheses)
             raise InputError(f"{found.name} has no hypothesis {quoted(name)}; {hint}")
-    total = _whole(
-        "examples", (EXAMPLES_WITH_DROP if dropped else EXAMPLES) if examples is None else examples, 1
+    total = to_whole(
+        (EXAMPLES_WITH_DROP if dropped else EXAMPLES) if examples is None else examples, "examples", 1
     )
-    seed = _whole("seed", seed, 0)
+    seed = to_whole(seed, "seed", 0)
     stop_at = time.time() + deadline.remaining if deadline.remaining < math.inf else None
     shards = (
         Shard(
@@ -103,9 +104,3 @@ def search(
     except KeyboardInterrupt:
         tally.stopped = INTERRUPTED
     return Outcome(found, dropped, seed, tally)
-
-
-def _whole(name: str, value: int, least: int) -> int:
-    if not hasattr(value, "__index__") or value < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {quoted(value)}")
-    return int(value)

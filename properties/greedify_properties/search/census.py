@@ -15,8 +15,9 @@ import z3
 from flint import fmpq_mat
 
 from greedify_core import progress
+from greedify_core.conversion import to_whole
 from greedify_core.deadline import Deadline
-from greedify_core.errors import InputError, LimitError, TimeLimitError, quoted
+from greedify_core.errors import LimitError, TimeLimitError
 from greedify_core.problem import Problem
 from greedify_core.workers import map_in_order
 from greedify_properties.search.conditions import ABOUT_RETURNS, Conditions, Unmet
@@ -68,8 +69,7 @@ def census(
     scheduler: str | None,
 ) -> Census:
     """Pass `keep` the first `count` structures that have the pathology for some rewards."""
-    if not isinstance(count, int) or count < 1:
-        raise InputError(f"--count must be a whole number of at least 1, not {quoted(count)}")
+    count = to_whole(count, "--count", 1)
     taken, found = Census(), 0
     work = partial(_examine, goal, family, count)
     try:

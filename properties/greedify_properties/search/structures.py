@@ -15,8 +15,8 @@ from itertools import combinations, combinations_with_replacement, permutations,
 from string import ascii_uppercase
 from typing import Any, TypeAlias
 
-from greedify_core.conversion import to_fraction
-from greedify_core.errors import InputError, LimitError, quoted
+from greedify_core.conversion import to_fraction, to_whole
+from greedify_core.errors import InputError, LimitError
 from greedify_core.formula import to_text
 from greedify_core.problem import END, Problem
 
@@ -57,8 +57,8 @@ class Family:
         """From options as a user typed them."""
         if not 0 <= (discount := to_fraction(discount, "discount")) <= 1:
             raise InputError(f"discount must be between 0 and 1, not {to_text(discount)}")
-        if isinstance(least := options.get("min_states"), int):
-            options.setdefault("max_states", max(least, Family.max_states))
+        least = to_whole(options.get("min_states", Family.min_states), "--min-states", 1)
+        options.setdefault("max_states", max(least, Family.max_states))
         return Family(discount, **options)
 
     def __post_init__(self) -> None:
@@ -67,8 +67,8 @@ class Family:
             if (value := getattr(self, name)) is None and name == "weights":
                 continue
             option = "--" + name.replace("_", "-")
-            if not isinstance(value, int) or value < bound:
-                raise InputError(f"{option} must be a whole number of at least {bound}, not {quoted(value)}")
+            # A NumPy integer would overflow in the count of features, and is not JSON.
+            object.__setattr__(self, name, to_whole(value, option, bound))
             if value > _LIMITS.get(name, math.inf):
                 raise LimitError(f"{option} is past its limit of {_LIMITS[name]}")
         if self.weights and (2 * self.largest_feature + 1) ** self.max_states > _MOST_COLUMNS:

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from hypothesis import strategies as st
 
+from greedify_core.conversion import to_whole
 from greedify_core.errors import InputError, quoted, suggestion
 
 States: TypeAlias = dict[str, dict[str, dict[str, Any]]]
@@ -57,5 +58,4 @@ def one_of(draw: st.DrawFn, given: Any, options: Sequence[Any], name: str) -> An
 
 def require_at_least(least: int, **bounds: int) -> None:
     for name, value in bounds.items():
-        if not isinstance(value, int) or value < least:
-            raise InputError(f"{name} must be a whole number of at least {least}, not {quoted(value)}")
+        to_whole(value, name, least)
