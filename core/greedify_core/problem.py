@@ -21,6 +21,7 @@ from greedify_core.place import Place
 from greedify_core.ranges import UNIT, Range
 
 END = "end"
+_MOST_ACTIONS_SHOWN = 100
 
 Sparse: TypeAlias = tuple[tuple[int, Number], ...]
 """The entries of a vector that are not plainly zero, as (index, value)."""
@@ -121,6 +122,14 @@ class Problem(Displayed):
 
     def __repr__(self) -> str:
         return f"<Problem {self.name!r}: {len(self.states)} states, {self.weight_count} weights>"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """How Hypothesis shows a failing example: a small problem in full, as code that rebuilds it."""
+        if sum(map(len, self.actions)) > _MOST_ACTIONS_SHOWN:
+            printer.text(repr(self))
+        else:
+            text = self.to_yaml().replace("\\", "\\\\").replace('"', '\\"')
+            printer.text(f'greedify.loads("""\n{text}""")')
 
     @cached_property
     def _identity(self) -> str:

@@ -1,6 +1,8 @@
+import ast
+
 import numpy as np
 import pytest
-from hypothesis import find, given, settings
+from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
 
 from greedify import InputError, loads, numeric, strategies
@@ -86,3 +88,21 @@ def test_problems_shrink_to_what_is_needed():
 def test_bad_arguments_are_named(strategy, message):
     with pytest.raises(InputError, match=message):
         given(strategy)(lambda _: None)()
+
+
+@pytest.mark.parametrize("name", ["plain", 'a """ and a \\n\n'])
+def test_a_failing_example_prints_as_code_that_rebuilds_it(name):
+    failing = []
+
+    @settings(database=None, phases=[Phase.generate])
+    @given(strategies.problems(min_states=2).map(lambda problem: problem.replace(name=name)))
+    def fails(problem):
+        failing.append(problem)
+        raise AssertionError
+
+    with pytest.raises(AssertionError) as raised:
+        fails()
+    shown = raised.value.__notes__[0]
+    call = ast.parse(shown[shown.index("fails(") :]).body[0].value.keywords[0].value
+    assert ast.unparse(call.func) == "greedify.loads"
+    assert loads(call.args[0].value) == failing[-1]
