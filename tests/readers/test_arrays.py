@@ -242,3 +242,13 @@ def test_arrays_need_the_parameters_fixed():
     with pytest.raises(InputError, match="--at c=VALUE"):
         to_arrays(problem, layout="quantecon")
     assert to_arrays(problem, layout="quantecon", at={"c": "1/4"}).rewards.tolist() == [[0.25]]
+
+
+def test_action_features_attach_as_an_array():
+    rewards = np.array([[1.0, -np.inf], [3.0, 4.0]])
+    features = np.array([[[1, 0.1], [9, 9]], [[1 / 3, 0], [2, 5]]])
+    problem = from_arrays(CUBE, rewards, layout="quantecon", discount=0.5, action_features=features)
+    typed = {0: {0: [1, "1/10"]}, 1: {0: ["1/3", 0], 1: [2, 5]}}
+    assert problem == problem.replace(action_features=typed)
+    with pytest.raises(InputError, match="action_features: expected a row for each of 2 actions, not 1"):
+        from_arrays(CUBE, rewards, layout="quantecon", action_features=features[:, :1])

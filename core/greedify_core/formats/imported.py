@@ -124,7 +124,11 @@ class Imported:
                 return value
             if _is_by_number(value):
                 entries = _one_each(value, len(self.states))
-                value = dict(zip(self.states, map(self._choice, entries) if key == "policy" else entries))
+                if key == "policy":
+                    entries = map(self._choice, entries)
+                elif key == "action_features":
+                    entries = map(self._by_action, entries, self.steps)
+                value = dict(zip(self.states, entries))
             if isinstance(value, Mapping):
                 return {s: _exact_floats(entry) for s, entry in value.items() if str(s) not in dropped}
             return value
@@ -140,6 +144,14 @@ class Imported:
                 f"expected a probability for each of {len(self.actions)} actions, not {len(entry)}"
             )
         return self.rounding.distribution(dict(zip(self.actions, entry))) if any(entry) else {}
+
+    def _by_action(self, entry: Any, available: Collection[str]) -> Any:
+        """A state's action features, from a row for each action."""
+        if not _is_list(entry):
+            return entry
+        if len(entry) != len(self.actions):
+            raise InputError(f"expected a row for each of {len(self.actions)} actions, not {len(entry)}")
+        return {action: _exact_floats(row) for action, row in zip(self.actions, entry) if action in available}
 
     def _groups(self, value: Any, dropped: Collection[str]) -> Any:
         if callable(value) or (_is_list(value) and len(value) and not any(map(_is_list, value))):
