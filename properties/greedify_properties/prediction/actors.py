@@ -80,7 +80,8 @@ def predict_actor(
     if actor.rank == sum(len(_order(group)) - 1 for group in groups):
         return _at_corners(actor, groups, starts, deadline)
     return Prediction(
-        skipped="the action features tie the actor's probabilities together; use an aggregation"
+        skipped="the action features tie the actor's probabilities together; "
+        "use an aggregation whose states have the same actions"
     )
 
 
