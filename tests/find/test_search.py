@@ -1,14 +1,12 @@
 """The search over structures: its symmetries, the smallest sizes, and work that is shared or cut short."""
 
 import json
-import logging
 import os
 import signal
 from itertools import combinations, combinations_with_replacement, permutations, product
 
 import numpy as np
 import pytest
-from distributed import LocalCluster
 
 from greedify import check, find, load
 from greedify_core import progress
@@ -149,20 +147,6 @@ def alone():
 
 def test_jobs_change_nothing(alone):
     assert find(**SHARED, jobs=2).to_dict() == alone and len(alone["examples"]) == 3
-
-
-@pytest.fixture(scope="module")
-def cluster():
-    with LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        scheduler_port=0,
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        silence_logs=logging.CRITICAL,
-    ) as running:
-        yield running
 
 
 def test_a_cluster_that_loses_a_worker_changes_nothing(alone, cluster):

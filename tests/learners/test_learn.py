@@ -1,7 +1,6 @@
 """The command and the function: outcomes, output, bad input and the sharing of work."""
 
 import csv
-import logging
 import os
 import runpy
 import subprocess
@@ -11,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from distributed import LocalCluster
 
 import greedify
 from greedify import Problem
@@ -39,22 +37,15 @@ def test_results_do_not_depend_on_workers_or_turns(algorithm, monkeypatch):
     assert arrays("multiple-dqn", algorithm, jobs=3) == alone
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_results(monkeypatch):
+def test_a_cluster_that_loses_a_worker_gives_the_same_results(monkeypatch, cluster):
     alone = arrays(jobs=1)
     monkeypatch.setattr(training, "WORK_PER_TURN", 3_000)
-    with LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        scheduler_port=0,
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        silence_logs=logging.CRITICAL,
-    ) as cluster:
-        victims = [next(iter(cluster.workers.values())).pid]
-        with progress.listening(lambda *_: victims and os.kill(victims.pop(), 9)):
-            assert arrays(scheduler=cluster.scheduler_address) == alone
-    assert not victims
+    victims = [next(iter(cluster.workers.values())).pid]
+    with progress.listening(lambda *_: victims and os.kill(victims.pop(), 9)):
+        assert arrays(scheduler=cluster.scheduler_address) == alone
+
+
+assert not victims
 
 
 def test_a_second_process_does_not_compile():

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import combinations, islice
+from collections.abc import Callable, Iterator
+from itertools import combinations, islice, takewhile
 
 import numpy as np
 
@@ -16,11 +16,13 @@ _STEPS = 60
 _MOST_BETWEEN = 200
 
 
-def guesses(critic: Critic, tau: float) -> Iterator[Array]:
+def guesses(critic: Critic, tau: float, has_time: Callable[[], bool]) -> Iterator[Array]:
     """No two have the same policy. Damped iteration nears the stable ones, and the others lie between."""
     found: dict[bytes, Array] = {}
 
     def solved(start: Array) -> Iterator[Array]:
+        if not has_time():
+            return
         solution = gibbs_fixed_point(critic, tau, start)
         key = solution.evaluation.policy.astype(float).round(6).tobytes()
         if solution.converged and solution.weights is not None and key not in found:
@@ -31,7 +33,8 @@ def guesses(critic: Critic, tau: float) -> Iterator[Array]:
     for start in _damped(critic, tau, starts):
         yield from solved(start)
     if not found:
-        yield from solved(_cooled(critic, tau, abs(critic.preferences(starts)).max(initial=tau)))
+        hottest = abs(critic.preferences(starts)).max(initial=tau)
+        yield from solved(_cooled(critic, tau, hottest, has_time))
     between = [(one + other) / 2 for one, other in islice(combinations(found.values(), 2), _MOST_BETWEEN)]
     for start in [*between, np.zeros(critic.size), *starts]:
         yield from solved(start)
@@ -53,10 +56,11 @@ def _damped(critic: Critic, tau: float, starts: Array) -> Array:
     return weights[np.isfinite(weights).all(axis=-1)]
 
 
-def _cooled(critic: Critic, tau: float, hottest: float) -> Array:
+def _cooled(critic: Critic, tau: float, hottest: float, has_time: Callable[[], bool]) -> Array:
     """Follow one fixed point down from a temperature at which the policy is nearly uniform."""
     weights = np.zeros(critic.size)
-    for warmer in np.geomspace(4 * hottest, tau, 2 + int(2 * np.log2(4 * hottest / tau))):
+    temperatures = np.geomspace(4 * hottest, tau, 2 + int(2 * np.log2(4 * hottest / tau)))
+    for warmer in takewhile(lambda _: has_time(), temperatures):
         solution = gibbs_fixed_point(critic, warmer, weights)
         weights = weights if solution.weights is None else solution.weights
     return weights
