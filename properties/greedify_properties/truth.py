@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from greedify_core.claim import Claim
+from greedify_core.claim import PATHOLOGIES, Claim
 from greedify_core.formula import RELATIONS, Condition, Formula, Number, evaluate
 from greedify_core.method import Method
 from greedify_core.problem import Problem
-from greedify_symbolic.attractors import Attractors, attractors
+from greedify_symbolic.attractors import Flow, fixed_point_count
 from greedify_symbolic.divergence import fate
 from greedify_symbolic.iteration import Iteration
 from greedify_symbolic.scalars import ONE, Scalar, divide, rational
@@ -57,11 +57,10 @@ class Truth:
         if claim.kind == "greedy":
             return self._greedy_is(*claim.subject)
         if claim.kind == "fixed_points":
-            count = len(self._attractors().fixed_points)
+            count = fixed_point_count(self._iteration())
             return count == claim.subject, f"API has {count} fixed point{'' if count == 1 else 's'}"
         if claim.kind == "pathology":
-            found = self._attractors().pathologies
-            return claim.subject in found, f"the pathologies are: {', '.join(found) or 'none'}"
+            return self._shows(claim.subject)
         if claim.kind == "diverges":
             return self._diverges(claim.subject)
         # Every value that the statement names must exist, even one that its logic could do without.
@@ -70,13 +69,19 @@ class Truth:
         holds = self._in_scope(claim.subject)
         return holds, f"the statement is {'true' if holds else 'false'}"
 
-    def _attractors(self) -> Attractors:
-        iteration = self._space.recall(
-            ("iteration", self._method), lambda: Iteration(self._study, self._method)
-        )
-        return self._space.recall(
-            ("api attractors", self._method), lambda: attractors(iteration, with_avi=False)
-        )
+    def _iteration(self) -> Iteration:
+        return self._space.recall(("iteration", self._method), lambda: Iteration(self._study, self._method))
+
+    def _shows(self, pathology: str) -> tuple[bool, str]:
+        iteration = self._iteration()
+        if not self._space.ranges:
+            found = [*filter(Flow.of(iteration).shows, PATHOLOGIES)]
+            return pathology in found, f"the pathologies are: {', '.join(found) or 'none'}"
+        if pathology == "multiple-fixed-points":
+            holds = fixed_point_count(iteration) > 1
+        else:
+            holds = Flow.of(iteration).shows(pathology)
+        return holds, f"{pathology} is {'' if holds else 'not '}among the pathologies"
 
     def _diverges(self, algorithm: str) -> tuple[bool, str]:
         found = fate(self._study, self._method, algorithm)

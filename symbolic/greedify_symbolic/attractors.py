@@ -6,10 +6,12 @@ attractors are that function's cycles. AVI is affine on each cell.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from greedify_core import progress
+from greedify_core.claim import PATHOLOGIES
 from greedify_core.errors import LimitError
 from greedify_symbolic.cells import Cell
 from greedify_symbolic.cones import Cone
@@ -17,9 +19,10 @@ from greedify_symbolic.greedy import Choice, Greedy
 from greedify_symbolic.iteration import Iteration, Step
 from greedify_symbolic.model import Table
 from greedify_symbolic.scalars import Scalar
-from greedify_symbolic.spaces.base import Space
 
 MAX_CELL_VISITS = 3_000_000
+
+Loop: TypeAlias = tuple[Table, ...]
 
 
 @dataclass(frozen=True)
@@ -51,29 +54,27 @@ class Attractors:
     """Every representable policy."""
 
 
-def attractors(iteration: Iteration, *, with_avi: bool = True) -> Attractors:
-    space, cells = iteration.space, iteration.cells()
-    iteration.cells_visited += len(cells)
-    if iteration.cells_visited > MAX_CELL_VISITS:
-        raise LimitError(
-            f"the greedy cells, counted again in each piece of the range, pass {MAX_CELL_VISITS:,}; "
-            "narrow the range, or fix the parameter with --at"
-        )
+def attractors(iteration: Iteration) -> Attractors:
     steps, avi = {}, []
-    for count, cell in enumerate(cells):
-        progress.report("policies evaluated", count, len(cells))
+    for cell in _visited_cells(iteration):
         steps[cell.table] = iteration.api_step(cell.table)
-        if with_avi and (point := avi_fixed_point(iteration, cell)):
+        if point := avi_fixed_point(iteration, cell):
             avi.append(point)
-    loops = _cycles(steps)
+    successors = {table: step.successor for table, step in steps.items()}
+    loops = _cycles(successors)
     best, worst = (_extreme(steps, relation, iteration) for relation in "><")
     everything = [*steps.values()]
-    found = _pathologies(everything, loops, best, worst, space)
-    sure = _pathologies(everything, [loop for loop in loops if _is_firm(loop)], best, worst, space)
+
+    def pathologies(loops: Sequence[Loop]) -> tuple[str, ...]:
+        flow = Flow(iteration, successors, loops)
+        return tuple(name for name in PATHOLOGIES if flow.shows(name, best, worst))
+
+    found = pathologies(loops)
+    sure = pathologies([loop for loop in loops if _is_firm([steps[table] for table in loop])])
     sure = tuple(name for name in sure if name != "worst-case" or _is_firm(everything))
     return Attractors(
-        fixed_points=tuple(loop[0] for loop in loops if len(loop) == 1),
-        cycles=tuple(loop for loop in loops if len(loop) > 1),
+        fixed_points=tuple(steps[loop[0]] for loop in loops if len(loop) == 1),
+        cycles=tuple(tuple(steps[table] for table in loop) for loop in loops if len(loop) > 1),
         improper=tuple(step for step in everything if step.outcome == "improper"),
         no_fit=tuple(step for step in everything if step.outcome == "no-fit"),
         pathologies=found,
@@ -85,26 +86,77 @@ def attractors(iteration: Iteration, *, with_avi: bool = True) -> Attractors:
     )
 
 
+def fixed_point_count(iteration: Iteration) -> int:
+    """Of API. Like `Flow`, it asks only for the signs that it needs, since each may split the parameters."""
+    return sum(iteration.keeps(cell.table) for cell in _visited_cells(iteration))
+
+
+@dataclass(frozen=True)
+class Flow:
+    """API as a function on the representable policies, and its cycles."""
+
+    iteration: Iteration
+    successors: Mapping[Table, Table | None]
+    loops: Sequence[Loop]
+
+    @staticmethod
+    def of(iteration: Iteration) -> Flow:
+        successors = {cell.table: iteration.successor(cell.table) for cell in _visited_cells(iteration)}
+        return Flow(iteration, successors, _cycles(successors))
+
+    def shows(self, pathology: str, best: Scalar | None = None, worst: Scalar | None = None) -> bool:
+        """The extreme returns, if they are known, spare a comparison with every other."""
+        if pathology == "oscillation":
+            return any(len(loop) > 1 for loop in self.loops)
+        if pathology == "multiple-fixed-points":
+            return sum(len(loop) == 1 for loop in self.loops) > 1
+        ends = [self.iteration.expected_return(table) for loop in self.loops for table in loop]
+        if pathology == "worst-case" and (
+            None in self.successors.values()
+            or any(end is None or self._some("<", end, worst) for end in ends)
+        ):
+            return False
+        return any(end is not None and self._some(">", end, best) for end in ends)
+
+    def _some(self, relation: str, value: Scalar, extreme: Scalar | None) -> bool:
+        """Whether some representable return stands in this relation to the value."""
+        rivals = map(self.iteration.expected_return, self.successors) if extreme is None else [extreme]
+        return any(x is not None and self.iteration.space.holds(x - value, relation) for x in rivals)
+
+
+def _visited_cells(iteration: Iteration) -> Iterator[Cell]:
+    cells = iteration.cells()
+    iteration.cells_visited += len(cells)
+    if iteration.cells_visited > MAX_CELL_VISITS:
+        raise LimitError(
+            f"the greedy cells, counted again in each piece of the range, pass {MAX_CELL_VISITS:,}; "
+            "narrow the range, or fix the parameter with --at"
+        )
+    for count, cell in enumerate(cells):
+        progress.report("policies evaluated", count, len(cells))
+        yield cell
+
+
 def _is_firm(steps: Sequence[Step]) -> bool:
     return not any(step.by_least_norm for step in steps)
 
 
-def _cycles(steps: dict[Table, Step]) -> list[tuple[Step, ...]]:
+def _cycles(successors: Mapping[Table, Table | None]) -> list[Loop]:
     """Each cycle starts from its least table, and they come in that order."""
     seen: set[Table] = set()
     loops = []
-    for start in steps:
+    for start in successors:
         path: list[Table] = []
         table: Table | None = start
         while table is not None and table not in seen:
             seen.add(table)
             path.append(table)
-            table = steps[table].successor
+            table = successors[table]
         if table in path:
             loop = path[path.index(table) :]
             first = loop.index(min(loop))
-            loops.append(loop[first:] + loop[:first])
-    return [tuple(steps[table] for table in loop) for loop in sorted(loops)]
+            loops.append((*loop[first:], *loop[:first]))
+    return sorted(loops)
 
 
 def _extreme(steps: dict[Table, Step], relation: str, iteration: Iteration) -> Scalar | None:
@@ -129,22 +181,6 @@ def _extreme(steps: dict[Table, Step], relation: str, iteration: Iteration) -> S
             leader = step
     iteration.winners[relation] = leader.table
     return leader.expected_return
-
-
-def _pathologies(
-    steps: Sequence[Step], loops: Sequence[Sequence[Step]], best: Scalar, worst: Scalar, space: Space
-) -> tuple[str, ...]:
-    returns = [step.expected_return for loop in loops for step in loop]
-    suboptimal = any(value is not None and space.holds(value - best, "<") for value in returns)
-    verdicts = {
-        "oscillation": any(len(loop) > 1 for loop in loops),
-        "multiple-fixed-points": sum(len(loop) == 1 for loop in loops) > 1,
-        "suboptimal": suboptimal,
-        "worst-case": suboptimal
-        and all(step.successor is not None for step in steps)
-        and all(value is not None and space.holds(value - worst, "<=") for value in returns),
-    }
-    return tuple(name for name, holds in verdicts.items() if holds)
 
 
 def avi_fixed_point(iteration: Iteration, cell: Cell) -> AviFixedPoint | None:

@@ -133,7 +133,14 @@ class Greedy:
         return [*map(self.choice, range(len(self._lookahead.model.moves)))]
 
     def table(self) -> Table:
-        return tuple(choice.actions[0] for choice in self.choices())
+        """It does not ask which actions tie."""
+        table = []
+        for state in range(len(self._lookahead.model.moves)):
+            best = 0
+            for action in self._actions(state)[1:]:
+                best = action if self._space.holds(self.advantage(state, action, best), ">") else best
+            table.append(best)
+        return tuple(table)
 
     def takes(self, state: int, action: int) -> bool:
         """Whether the action is chosen. It asks for fewer signs than `choice` does."""

@@ -85,18 +85,41 @@ class Iteration:
             "return", table, Fraction(0), lambda: self._evaluation(table, Fraction(0)).expected_return
         )
 
+    def _fitted(self, table: Table) -> tuple[Fit, Greedy | None]:
+        method = self.method
+
+        def work() -> tuple[Fit, Greedy | None]:
+            found = fit(self._evaluation(table, method.epsilon), method, self.space)
+            return found, self.study.greedy_at(found, method.critic)
+
+        return self._recall(("fitted", method), table, method.epsilon, work)
+
+    def successor(self, table: Table) -> Table | None:
+        """That of `api_step`, for fewer signs."""
+
+        def work() -> Table | None:
+            _, greedy = self._fitted(table)
+            return greedy and greedy.table()
+
+        return self._recall(("successor", self.method), table, self.method.epsilon, work)
+
+    def keeps(self, table: Table) -> bool:
+        """Whether the policy is its own successor, for fewer signs still."""
+
+        def work() -> bool:
+            _, greedy = self._fitted(table)
+            return greedy is not None and all(greedy.takes(*choice) for choice in enumerate(table))
+
+        return self.space.recall(("keeps", self.method, table), work)
+
     def api_step(self, table: Table) -> Step:
         return self.space.recall(("step", self.method, table), lambda: self._api_step(table))
 
     def _api_step(self, table: Table) -> Step:
         method, epsilon = self.method, self.method.epsilon
 
-        def fitted() -> tuple[Fit, Greedy | None]:
-            found = fit(self._evaluation(table, epsilon), method, self.space)
-            return found, self.study.greedy_at(found, method.critic)
-
         def responded() -> tuple[Fit, tuple[Choice, ...]]:
-            found, greedy = self._recall(("fitted", method), table, epsilon, fitted)
+            found, greedy = self._fitted(table)
             return found, tuple(greedy.choices()) if greedy else ()
 
         found, choices = self._recall(("response", method), table, epsilon, responded)

@@ -11,8 +11,10 @@ from flint import fmpq, fmpq_poly
 import greedify
 from claimed_problems import about_parameters, draw
 from greedify_core.method import Method
+from greedify_properties.truth import Truth
 from greedify_symbolic import feasibility
 from greedify_symbolic.algebraic import real_roots
+from greedify_symbolic.study import Study
 from judging import certified, is_true, points
 
 SQUARE = {"x": "[0, 1]", "y": "[0, 1]"}
@@ -112,3 +114,29 @@ def test_a_time_out_is_undecided(tmp_path, cli):
     run = cli("check", tmp_path / "hard.yaml", "--timeout", "0.5", "--json")
     assert (run.code, run.json["claims"][0]["verdict"]) == (3, "undecided")
     assert "--timeout" in run.json["claims"][0]["reason"]
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        {"pathology": "oscillation", "exactly_when": "a < 0 and b <= 0"},
+        {"pathology": "multiple-fixed-points", "exactly_when": "a >= 0 and b > 0"},
+        {"fixed_points": 2, "exactly_when": "a >= 0 and b > 0"},
+    ],
+)
+def test_a_claim_about_attractors_splits_the_parameters_only_where_it_must(claim):
+    """Left fits B and C as a + c and c, so it stays if a ≥ 0. Right fits d and b + d, and stays if b > 0.
+
+    The returns a + c and b + d, and the ties, have no bearing.
+    """
+    moves = {"B": ("D", "a"), "C": ("E", "b"), "D": ("end", "c"), "E": ("end", "d")}
+    problem = greedify.Problem(
+        states={"A": {"left": {"to": "B"}, "right": {"to": "C"}}}
+        | {state: {"go": {"to": to, "reward": reward}} for state, (to, reward) in moves.items()},
+        aggregation=[["A"], ["B", "E"], ["C", "D"]],
+        parameters=dict.fromkeys("abcd", "real"),
+        claims=[claim],
+    )
+    study = Study(problem, "abcd")
+    pieces = study.space.sweep(lambda: Truth(study, Method()).failure(problem.claims[0]))
+    assert [failure for _, failure in pieces] == [None] * 4
