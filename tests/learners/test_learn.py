@@ -43,9 +43,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(monkeypatch, clust
     victims = [next(iter(cluster.workers.values())).pid]
     with progress.listening(lambda *_: victims and os.kill(victims.pop(), 9)):
         assert arrays(scheduler=cluster.scheduler_address) == alone
-
-
-assert not victims
+    assert not victims
 
 
 def test_a_second_process_does_not_compile():
