@@ -1,4 +1,4 @@
-"""A parameter along an axis: the part of its range to show, exact ticks, curves and labelled strips."""
+"""A quantity along an axis: the part of its range to show, its ticks, curves and labelled strips."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq, fmpq_poly
 from matplotlib.axes import Axes
+from matplotlib.ticker import FixedLocator, NullLocator
 from numpy.typing import NDArray
 
 from greedify.plots.legend import Fill
@@ -172,3 +173,14 @@ def draw_strips(axes: Axes, window: Window, strips: Mapping[str, Sequence[tuple[
     axes.set(xlim=window.limits, ylim=(len(strips) - 0.4, -0.6), xlabel=window.label)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
+
+
+def use_logarithms(axes: Axes, side: str, values: NDArray[np.float64]) -> None:
+    """Linear up to 1, where the stretch about 0 is as wide as one step between ticks."""
+    step = math.ceil(math.log10(np.abs(values[np.isfinite(values)]).max(initial=10)) / 3)
+    getattr(axes, f"set_{side}scale")("symlog", linthresh=1, linscale=step / 2)
+    axis = getattr(axes, f"{side}axis")
+    ticks = [sign * 10.0 ** (k * step) for sign in (-1, 1) for k in range(1, 4)]
+    axis.set_major_locator(FixedLocator(sorted([0, *ticks])[:: 1 if side == "y" else 3]))
+    axis.set_minor_locator(NullLocator())
+    axes.autoscale(axis=side)  # type: ignore[arg-type]

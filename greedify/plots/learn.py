@@ -9,7 +9,8 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from scipy.special import stdtrit
 
 from greedify.analyses.learn import Learning
-from greedify.plots.style import COLOURS, GREY, Picture, PictureFile, label, picture
+from greedify.plots.axis import use_logarithms
+from greedify.plots.style import COLOURS, GREY, Picture, PictureFile, clipped, label, picture, title
 from greedify_numeric.model import Array
 
 _MOST_RUNS = 30
@@ -20,16 +21,19 @@ _PREDICTED = COLOURS[3]
 def draw(result: Learning, file: PictureFile) -> Picture:
     with picture(file, 12, 3.9) as figure:
         returns, estimates, shares = figure.subplots(1, 3, width_ratios=[5, 5, 2.5])
-        figure.suptitle(label(result.title))
+        figure.suptitle(title(result.title))
         draw_runs(returns, result, result.runs.returns, GREY)
         draw_mean_return(returns, result)
         draw_prediction(returns, result)
         returns.set(xlabel="episode", ylabel="sampled return")
         draw_estimates(estimates, result)
         state = result.problem.states[result.watched]
-        estimates.set(xlabel="episode", ylabel=label(f"{result.estimate_name} in {state[:30]}"))
+        estimates.set(xlabel="episode", ylabel=label(f"{result.estimate_name} in {clipped(state, 16)}"))
         for axes in (returns, estimates):
-            axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, fontsize=9)
+            longest = max(map(len, axes.get_legend_handles_labels()[1]))
+            axes.legend(
+                loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4 if longest < 9 else 2, fontsize=9
+            )
         _draw_shares(shares, result)
     return figure
 
@@ -46,9 +50,9 @@ def draw_runs(axes: Axes, result: Learning, curves: Array, colour: str, name: st
 
 def draw_estimates(axes: Axes, result: Learning) -> None:
     for action, (name, colour) in enumerate(zip(result.watched_actions[:_MOST_ACTIONS], cycle(COLOURS))):
-        draw_runs(axes, result, result.runs.estimates[..., action], colour, label(name[:20]))
+        draw_runs(axes, result, result.runs.estimates[..., action], colour, label(clipped(name, 16)))
     if result.runs.diverged.any():
-        axes.set_yscale("symlog")
+        use_logarithms(axes, "y", result.runs.estimates)
 
 
 def draw_mean_return(axes: Axes, result: Learning) -> None:

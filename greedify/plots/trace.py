@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from greedify.analyses.attractors import Iterate
 from greedify.analyses.trace import Trace
-from greedify.plots.axis import drawable, require_drawable
+from greedify.plots.axis import drawable, require_drawable, use_logarithms
 from greedify.plots.legend import (
     MOST_WEIGHTS,
     Fill,
@@ -29,6 +28,7 @@ from greedify.report.attractors import policy_writer
 from greedify_core.errors import InputError
 
 _MOST_DOTS = 40
+_LONGEST_NAME = 48
 _LARGEST_ON_A_LINEAR_SCALE = 1e4
 """As a multiple of the first weights."""
 
@@ -65,7 +65,7 @@ def draw(trace: Trace, file: PictureFile) -> Picture:
         sizes = np.nan_to_num(np.abs(weights))
         explodes = sizes.max() > _LARGEST_ON_A_LINEAR_SCALE * max(sizes[:2].max(), 1)
         if explodes:
-            _use_logarithms(in_time, "y", weights)
+            use_logarithms(in_time, "y", weights)
         if plane:
             _draw_path(plane[0], trace, weights, explodes)
     return figure
@@ -84,11 +84,17 @@ def _with_repeats(trace: Trace) -> list[Iterate]:
 
 
 def _policy_names(trace: Trace, steps: Sequence[Iterate]) -> list[str]:
-    """A name that leaves out states may fit several policies, so those are numbered."""
+    """Long names keep only the states whose action changes. Names that then agree are numbered."""
     if not any(actions[1:] for actions in trace.problem.actions):
         return []
     write = policy_writer(trace.problem, steps)
-    distinct = {tuple(step.policy.values()): clipped(write(step), 48) for step in steps}
+    changing = [state for state in steps[0].policy if len({step.policy[state] for step in steps}) > 1]
+    if changing and max(len(write(step)) for step in steps) > _LONGEST_NAME:
+
+        def write(step: Iterate, /) -> str:
+            return ", ".join(f"{state}: {step.policy[state]}" for state in changing)
+
+    distinct = {tuple(step.policy.values()): clipped(write(step), _LONGEST_NAME) for step in steps}
     if len({*distinct.values()}) < len(distinct):
         distinct = {key: f"({number}) {name}" for number, (key, name) in enumerate(distinct.items(), 1)}
     return [f"policy {distinct[tuple(step.policy.values())]}" for step in steps]
@@ -109,16 +115,5 @@ def _draw_path(axes: Axes, trace: Trace, weights: NDArray[np.float64], explodes:
     )
     axes.locator_params(nbins=4)
     for side, values in zip("xy", path.T) if explodes else ():
-        _use_logarithms(axes, side, values)
+        use_logarithms(axes, side, values)
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, fontsize=9, borderaxespad=0)
-
-
-def _use_logarithms(axes: Axes, side: str, values: NDArray[np.float64]) -> None:
-    """Linear up to 1, where the stretch about 0 is as wide as one step between ticks."""
-    step = math.ceil(math.log10(max(np.nanmax(np.abs(values)), 10)) / 3)
-    getattr(axes, f"set_{side}scale")("symlog", linthresh=1, linscale=step / 2)
-    axis = getattr(axes, f"{side}axis")
-    ticks = [sign * 10.0 ** (k * step) for sign in (-1, 1) for k in range(1, 4)]
-    axis.set_major_locator(FixedLocator(sorted([0, *ticks])[:: 1 if side == "y" else 3]))
-    axis.set_minor_locator(NullLocator())
-    axes.autoscale(axis=side)  # type: ignore[arg-type]

@@ -10,7 +10,7 @@ from matplotlib.text import Text
 
 import greedify
 from displayed import AWKWARD, tangle
-from greedify import InputError, LimitError, Problem, check, derive, load, trace
+from greedify import InputError, LimitError, Problem, check, derive, learn, load, trace
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -61,6 +61,23 @@ PICTURES = {
     "pathologies, awkward": lambda: check(AWKWARD, at={"lambda": "1/2"}).plot(),
     "orbit of 30": lambda: trace(tangle(30), algorithm="avi", steps=30).plot(),
     "orbit, awkward": lambda: trace(AWKWARD, at={"lambda": "1/2", "_step_size": 1}).plot(),
+    "learning that diverges": lambda: learn(
+        "baird", at={"gamma": "0.99"}, step=3, runs=3, episodes=100
+    ).plot(),
+    "learning, long names": lambda: learn(
+        Problem(
+            {
+                "a state with a long name " * 2: {
+                    f"take the long way round {i}": {"to": "end"} for i in range(8)
+                }
+            },
+            name="a title that goes on " * 12,
+        ),
+        "ac-td",
+        runs=3,
+        episodes=20,
+        predict=False,
+    ).plot(),
     "orbit past floats": lambda: trace(
         Problem(
             {"a": {"go": {"to": "b"}}, "b": {"go": {"to": "b"}}},
@@ -221,3 +238,10 @@ def test_what_floats_cannot_hold_is_refused(reward, bounds, cause):
     problem = Problem({"s": {"go": {"to": "end", "reward": reward}}}, parameters={"x": bounds})
     with pytest.raises(LimitError, match=cause):
         derive(problem).plot()
+
+
+def test_an_orbits_legend_names_the_states_that_change():
+    data = load("oscillating").to_dict()
+    idle = {f"a long way off {i}": {"stay": {"to": "end"}, "leave": {"to": "end"}} for i in range(3)}
+    problem = Problem(idle | data["states"], start="A", aggregation=data["aggregation"])
+    assert key(trace(problem).plot().legends[0]).keys() == {"policy A: left", "policy A: right"}
