@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 import multiprocessing
+import os
 import signal
+import sys
 import time
 import traceback
 from collections.abc import Callable
@@ -41,26 +43,30 @@ class Deadline:
         """
         if self.seconds is None:
             return work()
-        allowed = self.remaining * share
+        left = self.remaining
+        allowed = left * share
         if allowed <= 0:
             raise self.expired()
-        context = multiprocessing.get_context("fork")
-        receiver, sender = context.Pipe(duplex=False)
-        worker = context.Process(target=_serve, args=(work, sender, allowed))
-        worker.start()
+        receiver, sender = multiprocessing.Pipe(duplex=False)
+        sys.stdout.flush()
+        # Unlike `multiprocessing.Process`, a bare fork is allowed inside the workers of a user's pool.
+        if not (worker := os.fork()):
+            try:
+                _serve(work, sender, allowed)
+            finally:
+                os._exit(0)
         sender.close()
         try:
             if not receiver.poll(allowed):
                 raise self.expired()
             succeeded, outcome = receiver.recv()
         except (EOFError, OSError):
-            worker.join()
-            if worker.exitcode == -signal.SIGALRM:
+            if self.remaining < left - allowed:
                 raise self.expired() from None
             raise LimitError("the computation was killed, most likely for lack of memory") from None
         finally:
-            worker.kill()
-            worker.join()
+            os.kill(worker, signal.SIGKILL)
+            os.waitpid(worker, 0)
             receiver.close()
         if not succeeded:
             raise outcome

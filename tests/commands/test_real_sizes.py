@@ -1,5 +1,6 @@
 """Large problems: what is computed, what is skipped, and how long work is stopped."""
 
+import multiprocessing
 import random
 import signal
 import subprocess
@@ -99,6 +100,15 @@ def test_a_time_limit_leaves_a_claim_undecided():
     assert (result.claims[-1].verdict, result.exit_code) == ("undecided", 3)
     assert "--timeout" in result.claims[-1].reason
     assert "--timeout" in skipped(result)["attractors"]
+
+
+def pathologies_in_time(name):
+    return greedify.check(name, timeout=60).pathologies
+
+
+def test_a_time_limit_works_in_the_workers_of_a_pool():
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.map(pathologies_in_time, ["worst-case"]) == [["suboptimal", "worst-case"]]
 
 
 @pytest.mark.parametrize("options", [[], ["--timeout", "100"]])
