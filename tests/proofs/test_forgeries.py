@@ -140,6 +140,11 @@ def test_a_forged_witness_is_rejected(name):
     assert cause in by_hand(ranges, condition, proof, "refuted").rejection
 
 
+def test_a_proof_over_another_number_of_parameters_is_rejected_and_not_malformed():
+    assert by_hand(UNIT, "x >= 0", cover()).verdict == "rejected"
+    assert by_hand(SQUARE, "x + y >= 0", line(interval("0", "1"))).verdict == "rejected"
+
+
 def test_an_appeal_to_z3_or_a_skipped_proof_proves_nothing():
     appeal = by_hand(SQUARE, "y - x >= 0", cover(case(0, "<", {"rule": "z3"})), **DIFFERENCE)
     assert (appeal.exit_code, appeal.claims[0].detail) == (3, "only z3 settled 1 step")

@@ -107,9 +107,11 @@ class _Checker:
         return replace(part, verdict="proved" if part.verdict == "proved" else "undecided")
 
     def proof(self, subject: str, place: Place, obligation: Obligation, *, is_claim: bool) -> Part:
-        if "skipped" in place.entries("key"):
+        if "skipped" in (keys := place.entries("key")):
             return Part(subject, "omitted", typed(fields(place, "skipped")[0], str))
-        if len(obligation.parameters) == 1:
+        on_line = len(obligation.parameters) == 1
+        require(("cover" in keys) != on_line, place, "this proof is over another number of parameters")
+        if on_line:
             pieces, gaps = fields(place, "pieces")[0].items("piece"), {}
             cases = self.intervals(pieces, *obligation.parameters, place=place)
         else:
