@@ -31,7 +31,7 @@ from greedify.report.blocks import Block
 from greedify_core.deadline import Deadline
 from greedify_core.method import Method
 from greedify_core.problem import Problem
-from greedify_symbolic import budget
+from greedify_symbolic import budget, effort
 from greedify_symbolic.closed_forms import MAX_CASES, Exceptional, Forms, exceptions, forms, generic_piece
 from greedify_symbolic.fit import Fit
 from greedify_symbolic.greedy_regions import Conditions
@@ -43,6 +43,9 @@ if TYPE_CHECKING:
 
 QUANTITIES = {"values": "values", "weighting": "weighting", "expected_return": "return", "theta": "theta"}
 """The closed forms by their Python names, with their names in JSON."""
+
+_SIMPLIFYING_SECONDS = 2.0
+_SECONDS_PER_CASE = 0.1
 
 
 class ClosedForms:
@@ -174,7 +177,9 @@ class Derivation(ClosedForms, Result):
     def _greedy(self) -> GreedyTable | Skipped | None:
         def work() -> GreedyTable | None:
             if len(self.names) > 1:
-                return self._conditions_at(self._fit)
+                fit = self._fit
+                with effort.limited(_SIMPLIFYING_SECONDS):
+                    return self._conditions_at(fit)
             return (greedy_regions if self.names else greedy_choices)(self._study, self.method)
 
         return attempt("greedy regions", work, self._deadline, share=0.5)
@@ -182,7 +187,8 @@ class Derivation(ClosedForms, Result):
     @cached_property
     def _domains(self) -> _Domains:
         def cases() -> tuple[ExceptionalCase, ...]:
-            return tuple(map(self._case, exceptions(self._study, self.method, self._most_cases)))
+            with effort.limited(_SECONDS_PER_CASE * self._most_cases):
+                return tuple(map(self._case, exceptions(self._study, self.method, self._most_cases)))
 
         def interior() -> Where:
             return generic_piece(self._study, self.method).where_in_full()

@@ -10,7 +10,7 @@ from typing import Any
 from greedify_core.claim import DIVERGING_ALGORITHMS
 from greedify_core.method import Method
 from greedify_core.problem import Problem
-from greedify_symbolic import budget
+from greedify_symbolic import budget, effort
 from greedify_symbolic.divergence import Fate, fate
 from greedify_symbolic.printing import Where
 from greedify_symbolic.study import Studies
@@ -18,6 +18,7 @@ from greedify_symbolic.unions import conditions
 
 FATES: tuple[Fate, ...] = ("diverges", "circles", "improper", "converges")
 _BUDGET = 4 * budget.BRIEF
+"""A default policy gets less, once there are more than two parameters."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,8 +61,10 @@ def is_in_question(problem: Problem) -> bool:
 
 def divergence(studies: Studies, method: Method) -> dict[str, Stability]:
     """By the algorithm's name in a claim."""
-    study = studies.over(studies.problem.used_parameters)
-    with budget.limited(_BUDGET):
+    problem = studies.problem
+    study = studies.over(problem.used_parameters)
+    seconds = budget.BRIEF if len(problem.ranges) > max(len(problem.declared_ranges), 2) else _BUDGET
+    with budget.limited(seconds), effort.limited(seconds):
         found = {x: conditions(study.space, partial(fate, study, method, x)) for x in DIVERGING_ALGORITHMS}
     return {
         algorithm: Stability({name: where.get(name, Where.any_of([])) for name in FATES})

@@ -27,6 +27,7 @@ USUAL = 60.0
 BRIEF = 3.0
 FREE_TERMS = 200
 """An operation on fewer terms than this costs less than estimating it would."""
+PER_FACTORED_TERM = 2e-5
 
 _PER_BYTE = 2e-8
 """The charge for each byte of a result, which holds the usual budget's memory to about a gigabyte."""

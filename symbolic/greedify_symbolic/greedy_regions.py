@@ -24,8 +24,6 @@ _WORTH_SIMPLIFYING = 300
 """The most terms of a factor whose sign is looked into."""
 _WORTH_FACTORING = 3_000
 _WORTH_MULTIPLYING = 3_000
-_SECONDS_PER_TERM = 2e-5
-"""To factor a polynomial and print it."""
 _NO_CHOICE = Choice((), False)
 
 
@@ -96,7 +94,7 @@ class Conditions:
         # A factor of the bottom is not 0 where the formula holds, so it may touch 0 elsewhere.
         for polynomial, (low, high) in zip(parts(advantage), (("<=", ">="), ("<", ">"))):
             size = budget.length(polynomial)
-            budget.spend(size * _SECONDS_PER_TERM)
+            budget.spend(size * budget.PER_FACTORED_TERM)
             scale, found = factors(polynomial) if size <= _WORTH_FACTORING else (ONE, [(polynomial, 1)])
             constant *= sign(scale)
             for factor, exponent in found:

@@ -1,18 +1,21 @@
 """Claims over several parameters: each verdict follows from the algebra beside it, and is certified."""
 
+import os
 import random
+import signal
 from collections import Counter
 from fractions import Fraction as F
 
 import pytest
 import sympy
+import z3
 from flint import fmpq, fmpq_poly
 
 import greedify
 from claimed_problems import about_parameters, draw
 from greedify_core.method import Method
 from greedify_properties.truth import Truth
-from greedify_symbolic import feasibility
+from greedify_symbolic import effort, feasibility
 from greedify_symbolic.algebraic import real_roots
 from greedify_symbolic.study import Study
 from judging import certified, is_true, points
@@ -140,3 +143,24 @@ def test_a_claim_about_attractors_splits_the_parameters_only_where_it_must(claim
     study = Study(problem, "abcd")
     pieces = study.space.sweep(lambda: Truth(study, Method()).failure(problem.claims[0]))
     assert [failure for _, failure in pieces] == [None] * 4
+
+
+def test_spent_effort_leaves_only_hard_signs_open():
+    """By the inequality of means, the first holds with equality at (1, 1). The second is plain."""
+    problem = about_parameters(PLANE, "x^4*y^2 + x^2*y^4 + 1 >= 3*x^2*y^2")
+    with effort.limited(0):
+        assert greedify.check(problem).claims[0].verdict == "undecided"
+        assert greedify.check(about_parameters(SQUARE, "x + y <= 2")).claims[0].verdict == "proved"
+    assert greedify.check(problem).claims[0].verdict == "proved"
+
+
+def test_a_crash_of_z3_leaves_the_claim_undecided(monkeypatch):
+    here = os.getpid()
+
+    def crash(_):
+        assert os.getpid() != here
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    monkeypatch.setattr(z3.Solver, "check", crash)
+    result = greedify.check(about_parameters(PLANE, "x^4*y^2 + x^2*y^4 + 1 >= 3*x^2*y^2"))
+    assert (result.claims[0].verdict, result.exit_code) == ("undecided", 3)

@@ -17,6 +17,7 @@ from flint import fmpq_mpoly
 from greedify_core.errors import LimitError
 from greedify_core.ranges import Range
 from greedify_core.signs import ANY, Signs, sign_of
+from greedify_symbolic import budget, effort
 from greedify_symbolic.algebraic import Real
 from greedify_symbolic.feasibility.boxes import Box, Side, atom
 from greedify_symbolic.feasibility.node import Facts, Node
@@ -29,6 +30,7 @@ __all__ = ["Point", "decide", "find_point", "plain_factors", "without_solver"]
 Constraints = Sequence[tuple[fmpq_mpoly, Signs]]
 
 _SOLVER_SECONDS = 5
+_LEAST_MICROSECONDS = 1e4
 _may_ask_z3: ContextVar[bool] = ContextVar("may_ask_z3", default=True)
 
 
@@ -62,6 +64,10 @@ def decide(constraints: Constraints, ranges: Sequence[Range], *, proves: bool = 
     for outcome in _attempts(_box(tuple(ranges)), facts, proves):
         if isinstance(outcome, list) or (outcome is not None and outcome.satisfies(facts)):
             return outcome
+        if effort.remaining() <= 0:
+            raise LimitError(
+                f"its signs over {len(ranges)} parameters cost too much; give a policy, or fix some with --at"
+            )
     degree = max(fact.polynomial.total_degree() for fact in facts)
     raise LimitError(
         f"the signs of polynomials of degree up to {degree} in {len(ranges)} parameters were settled neither "
@@ -73,6 +79,8 @@ def plain_factors(
     polynomial: fmpq_mpoly, ranges: Sequence[Range]
 ) -> tuple[int, list[tuple[fmpq_mpoly, int]]]:
     """The sign of the factors whose Bernstein coefficients fix one on the ranges, and the other factors."""
+    if len(polynomial) > budget.FREE_TERMS:
+        budget.spend(len(polynomial) * budget.PER_FACTORED_TERM)
     box, subject = _box(tuple(ranges)), atom(polynomial)
     if len(signs := subject.signs(box)) == 1:
         return min(signs), []
@@ -87,11 +95,23 @@ def _box(ranges: tuple[Range, ...]) -> Box:
 
 
 def _attempts(box: Box, facts: Facts, proves: bool) -> Iterator[Outcome]:
-    def search(bisections: int, effort: float, *, eliminates: bool) -> Outcome:
-        return Search(bisections, effort + 20 * size, eliminates, proves).run(Node(box, dict(facts)))
+    def search(bisections: int, microseconds: float, *, eliminates: bool) -> Outcome:
+        allowed = min(microseconds, max(1e6 * effort.remaining(), _LEAST_MICROSECONDS)) + 20 * size
+        searcher = Search(bisections, allowed, eliminates, proves)
+        outcome = searcher.run(Node(box, dict(facts)))
+        effort.spend(1e-6 * (allowed - max(searcher.effort, 0)))
+        return outcome
+
+    def solve(seconds: float) -> Outcome:
+        from greedify_symbolic.feasibility.solver import ask_z3
+
+        seconds = min(seconds, max(effort.remaining(), _SOLVER_SECONDS / 20))
+        outcome = ask_z3(box, facts, seconds)
+        effort.spend(seconds if outcome is None else _SOLVER_SECONDS / 100)
+        return outcome
 
     size = sum(fact.size * len(fact.variables) for fact in facts)
-    yield search(2, 1e4, eliminates=False)
+    yield search(2, _LEAST_MICROSECONDS, eliminates=False)
     yield search(4, 5e4, eliminates=True)
     yield search(8, 1e5, eliminates=False)
     if proves or not _may_ask_z3.get():
@@ -99,10 +119,8 @@ def _attempts(box: Box, facts: Facts, proves: bool) -> Iterator[Outcome]:
         yield search(30, 2e6, eliminates=False)
     if not _may_ask_z3.get():
         return
-    from greedify_symbolic.feasibility.solver import ask_z3
-
     if not proves:
-        yield ask_z3(box, facts, _SOLVER_SECONDS / 20)
+        yield solve(_SOLVER_SECONDS / 20)
         yield search(30, 2e6, eliminates=False)
         yield search(12, 1e6, eliminates=True)
-    yield ask_z3(box, facts, _SOLVER_SECONDS)
+    yield solve(_SOLVER_SECONDS)

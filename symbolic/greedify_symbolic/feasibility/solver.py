@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 import z3
 from flint import fmpq, fmpq_poly, fmpz
 
+from greedify_core.deadline import Deadline
+from greedify_core.errors import LimitError
 from greedify_symbolic.algebraic import Real, real_roots
 from greedify_symbolic.feasibility.boxes import Box
 from greedify_symbolic.feasibility.node import Facts
@@ -14,8 +17,26 @@ from greedify_symbolic.feasibility.points import Point
 from greedify_symbolic.feasibility.search import Outcome
 from greedify_symbolic.feasibility.steps import Solver
 
+_GRACE_SECONDS = 2
+
 
 def ask_z3(box: Box, facts: Facts, seconds: float) -> Outcome:
+    """In a process of its own where possible: when its time runs out, z3 may carry on, or even crash."""
+    if not hasattr(os, "fork"):
+        return _answer(box, facts, seconds)
+
+    def work() -> Outcome:
+        # If this process is orphaned, whoever reads the command's output should not wait for it.
+        os.closerange(1, 3)
+        return _answer(box, facts, seconds)
+
+    try:
+        return Deadline(seconds + _GRACE_SECONDS).run(work)
+    except LimitError:
+        return None
+
+
+def _answer(box: Box, facts: Facts, seconds: float) -> Outcome:
     context = z3.Context()
     names = [z3.Real(f"x{index}", context) for index in range(len(box))]
     solver = z3.Tactic("qfnra-nlsat", context).solver()
