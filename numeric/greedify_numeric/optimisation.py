@@ -64,22 +64,36 @@ def _ending_policy(model: Model) -> Array:
 def gradient_ascent(
     model: ModelSource, start: Any = None, *, features: Array | None = None, max_steps: int = 500
 ) -> Solution:
-    """Follow the policy gradient, by BFGS, to a point where J is stationary. That is seldom a saddle."""
+    """Follow the policy gradient, by BFGS, to a point where J is stationary. That is seldom a saddle.
+
+    Where J rises until it leaves the floats, the result is the best point met, and has not `converged`.
+    """
     from scipy.optimize import minimize
 
     model = Model.of(model)
     unit = abs(model.rewards).max() or 1
     actor = model.action_features if features is None else features
+    highest, best = -np.inf, np.zeros(actor.shape[1]) if start is None else np.asarray(start, float)
 
     def at(theta: Array) -> Evaluation:
         return Evaluation(model, gibbs_policy(model, actor @ theta))
 
     def loss(theta: Array) -> tuple[float, Array]:
+        nonlocal highest, best
+        if not np.isfinite(actor @ theta).all():
+            raise FloatingPointError
         evaluation = at(theta)
-        return -float(evaluation.expected_return) / unit, -policy_gradient(evaluation, actor) / unit
+        value, gradient = float(evaluation.expected_return), policy_gradient(evaluation, actor)
+        if not np.isfinite([value, *gradient]).all():
+            raise FloatingPointError
+        if value > highest:
+            highest, best = value, theta
+        return -value / unit, -gradient / unit
 
-    start = np.zeros(actor.shape[1]) if start is None else start
-    found = minimize(loss, start, jac=True, method="BFGS", options={"maxiter": max_steps, "gtol": 1e-9})
+    try:
+        found = minimize(loss, best, jac=True, method="BFGS", options={"maxiter": max_steps, "gtol": 1e-9})
+    except FloatingPointError:
+        return Solution(at(best), False, best)
     return Solution(at(found.x), bool(abs(found.jac).max() < 1e-6), found.x)
 
 
