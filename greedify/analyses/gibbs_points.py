@@ -125,10 +125,11 @@ class Solver:
         # Without a time limit, a busy machine must not change the answer.
         clock = time.process_time if self.deadline.seconds is None else time.monotonic
         seconds = share * (usual if self.deadline.seconds is None else self._allowed)
-        # A search that has found nothing may overrun its time, but not without end.
-        last = clock() + 1.5 * seconds
+        end = clock() + seconds
 
         def near() -> Iterator[Array]:
+            # A search that has found nothing may overrun its time, but not without end.
+            last = max(end, clock()) + seconds / 2
             with np.errstate(all="ignore"):
                 yield from guesses(self.critic, float(tau), lambda: clock() < last)
 

@@ -234,7 +234,7 @@ def gibbs_trace(
     epsilon: Any,
 ) -> GibbsTrace:
     """From the critic's weights `theta`, or its evaluation of the actions in `table`, or else from 0."""
-    method = GibbsMethod.of({None: "advantage", "v": "lookahead"}.get(critic, critic), td)
+    method = GibbsMethod.of("advantage" if critic is None else critic, td)
     require_suitable(problem, method)
     explored = Method().changed(epsilon=epsilon).epsilon
     most = min(MAX_STEPS, _MOST_NUMBERS // sum(map(len, problem.actions)))

@@ -31,7 +31,7 @@ def trace(
     td: Td = None,
     critic: Annotated[
         str | None,
-        typer.Option(metavar="v|q|advantage", help="Default: v, but advantage for opi and nac."),
+        typer.Option(metavar="v|q|advantage|lookahead", help="Default: v, but advantage for opi and nac."),
     ] = None,
     kappa: Annotated[
         str | None,

@@ -37,7 +37,10 @@ _REGIMES = {
 def draw(result: Gibbs, sweep: Branches, grid: RegimeGrid, file: PictureFile) -> Picture:
     with picture(file, 12, 4.6) as figure:
         chances, returns, regimes = figure.subplots(1, 3, sharex=True)
-        figure.suptitle(title(result.problem.name, f"Gibbs fixed points, {result.method.critic} critic"))
+        doubt = "" if sweep.seeds_complete else "(branches may be missing)"
+        figure.suptitle(
+            title(result.problem.name, f"Gibbs fixed points, {result.method.critic} critic", doubt)
+        )
         _legend(chances, _draw_chances(chances, result, sweep))
         _legend(returns, _draw_returns(returns, result, sweep))
         _legend(regimes, _draw_regimes(regimes, sweep, grid))

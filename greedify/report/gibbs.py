@@ -188,7 +188,8 @@ def _fixed_points(result: Gibbs, columns: Sequence[tuple[str, str]]) -> list[Blo
             Line([Marked("complete", "good"), f": {count}, and it is proved that no other exists"]),
         ]
     doubt = (
-        f"others are not ruled out, in {counted(size, 'effective dimension')}; a longer --timeout may help"
+        f"others are not ruled out, in {counted(size, 'effective dimension')}; "
+        "a longer --timeout may help, unless τ is at a tangency or returns are unbounded"
     )
     return [*blocks, Line([Marked("incomplete", "warning"), f": {count} certified, but {doubt}"])]
 

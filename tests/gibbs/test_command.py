@@ -1,9 +1,12 @@
+import math
+
 import pytest
 import sympy
 from pytest import approx
 
 from gibbs.dense import aggregated_case
 from greedify import Problem, gibbs, trace
+from greedify_properties.gibbs import branches
 
 
 def test_json(cli):
@@ -38,7 +41,7 @@ def test_trace(cli):
         (["hidden-fork", "--tau", "0,5"], 2, "a decimal takes a point"),
         (["hidden-fork", "--tau", "1e-500"], 3, "limited to between"),
         (["hidden-fork", "--tau-range", "2", "1"], 2, "must rise"),
-        (["hidden-fork", "--critic", "v"], 2, "choose from 'advantage', 'q', 'lookahead'"),
+        (["hidden-fork", "--critic", "w"], 2, "choose from 'advantage', 'q', 'lookahead'"),
         (["hidden-fork", "--td", "2"], 2, "between 0 and 1"),
         (["hidden-fork", "--plot", "map.gif"], 2, ".png"),
         (["three-arms", "--critic", "lookahead"], 2, "the only approximator here is action_features"),
@@ -86,3 +89,29 @@ def test_pictures_draw_the_branches_and_keep_names_as_text(tmp_path):
     figure = trace(arms, algorithm="opi", tau=1, steps=5).plot(tmp_path / "orbit.png")
     assert figure.axes[0].lines[0].get_ydata() == approx([0.5, *[float(1 / (1 + sympy.E))] * 4])
     assert all((tmp_path / name).stat().st_size > 5000 for name in ("branches.svg", "orbit.png"))
+
+
+def test_a_return_without_bound_has_fixed_points_but_no_best_policy():
+    # The one feature is 0 for staying, and leaving is worth 1: so logit π(leave) = 1/τ.
+    loop = Problem(
+        {"s": {"stay": {"to": "s", "reward": 3}, "leave": {"to": "end", "reward": 1}}},
+        action_features={"s": {"stay": [0, 0], "leave": [2, -1]}},
+    )
+    found = gibbs(loop, tau="1/4", critic="q")
+    (point,) = found.fixed_points
+    assert point.policy["s"]["stay"] == approx(float(1 / (1 + sympy.exp(4))))
+    assert found.complete and found.optimum is None
+
+
+def test_the_critic_v_is_lookahead():
+    assert gibbs("oscillating", critic="v").method == gibbs("oscillating", critic="lookahead").method
+
+
+def test_branches_are_the_same_by_linear_algebra_as_by_the_closed_form(monkeypatch):
+    monkeypatch.setattr(branches, "_QUICK_COST", 0)
+    (branch,) = gibbs("hidden-fork", tau_range=(0.01, 1)).sweep.branches
+    assert len(branch.points) > 10 and branch.limits[0].policy["s1"]["left"] == approx(2 / 3)
+    for point in branch.points:
+        p = point.policy["s1"]["left"]
+        assert point.tau * math.log(p / (1 - p)) == approx((2 - 3 * p) / (2 + 2 * p))
+        assert point.kappa_max == approx(2 / (1 + 5 * p * (1 - p) / (2 * point.tau * (1 + p) ** 2)))

@@ -19,9 +19,13 @@ from greedify_core import progress
 from greedify_numeric.model import Array
 from greedify_symbolic.gibbs.charts import Chart
 from greedify_symbolic.gibbs.conditions import Conditions
+from greedify_symbolic.gibbs.direct import DirectResponse
 from greedify_symbolic.gibbs.fixed_points import kappa_max, log_policy, middles, response_of
+from greedify_symbolic.gibbs.response import ClosedResponse
 
 _BITS = 256
+_QUICK_COST = 20_000
+"""Past this, linear algebra evaluates one point sooner than the closed form does."""
 _STRIDE = 0.12
 _SHORTEST_STRIDE = 1e-9
 _MOST_STEPS = 3_000
@@ -74,13 +78,17 @@ _TESTS: dict[str, Callable[[_Point], float]] = {
 class Continuation:
     def __init__(self, chart: Chart, conditions: Conditions | None) -> None:
         self.family, self.response = chart.family, response_of(chart, conditions)
+        is_slow = isinstance(self.response, ClosedResponse) and self.response.cost > _QUICK_COST
+        self.quick = DirectResponse(self.family) if is_slow else None
 
     def linearised(self, x: Array) -> tuple[Array, Array, Array] | None:
         """z − βu, its derivative by x, and I − J."""
         if not abs(x).max() < 300:
             return None
         *logits, beta = _balls(x)
-        slopes = self.response.slopes([*logits, beta])
+        slopes = self.quick.slopes([*logits, beta]) if self.quick else None
+        if slopes is None or not _are_sharp([*slopes.gaps.entries(), *slopes.jacobian.entries()], beta):
+            slopes = self.response.slopes([*logits, beta])
         if slopes is None:
             return None
         gaps, jacobian = slopes.gaps * beta, middles(slopes.jacobian * beta)
@@ -157,7 +165,9 @@ class Continuation:
 
     def sample(self, point: _Point, event: str | None = None) -> Sample:
         balls = _balls(point.x)
-        weights = self.response.weights(balls)
+        weights = self.quick.weights(balls) if self.quick else None
+        if weights is None or not _are_sharp(weights, balls[-1]):
+            weights = self.response.weights(balls)
         assert weights is not None
         logs = np.array([*map(float, log_policy(self.family, balls, weights))])
         kappa = kappa_max(np.linalg.eigvals(point.shortfall), self.family.has_idle_directions)
@@ -222,6 +232,11 @@ def _branch(continuation: Continuation, seed: _Point, levels: Sequence[float], l
 
 def _is_leaving(point: _Point, levels: Sequence[float]) -> bool:
     return point.height > levels[-1] - 1e-9 if point.tangent[-1] > 0 else point.height < levels[0] + 1e-9
+
+
+def _are_sharp(balls: Sequence[arb], beta: arb) -> bool:
+    """Linear algebra loses its digits where saturation leaves a chain all but closed."""
+    return all(ball.rad() * beta < 1e-25 for ball in balls)
 
 
 def _balls(x: Array) -> list[arb]:

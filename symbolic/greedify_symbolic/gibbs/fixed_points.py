@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from math import prod
+from math import inf, prod
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -29,6 +29,8 @@ Guesses: TypeAlias = Callable[[], Iterable[Floats]]
 _MOST_BITS = 8_000
 _MOST_TERMS, _MOST_COST = 100_000, 5_000_000
 """Past this, one box takes a closed form about a second."""
+_TERMS_A_SECOND = 3_500
+"""With more terms than this for each of its seconds, a search spends them on setting the closed form up."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,10 @@ class Certified:
     kappa_max: float | None
 
 
-def response_of(chart: Chart, conditions: Conditions | None) -> Response:
-    """At the current precision."""
-    if conditions is not None and chart.names and _dense_size(conditions) <= _MOST_TERMS:
+def response_of(chart: Chart, conditions: Conditions | None, seconds: float = inf) -> Response:
+    """At the current precision, for a search of that many seconds."""
+    affordable = min(_MOST_TERMS, _TERMS_A_SECOND * max(seconds, 0.5))
+    if conditions is not None and chart.names and _dense_size(conditions) <= affordable:
         closed = ClosedResponse(chart, conditions)
         if closed.cost <= _MOST_COST:
             return closed
@@ -75,7 +78,7 @@ def fixed_points(
     family, end = chart.family, clock() + seconds
     bits = precision(family, tau)
     with ctx.workprec(bits):
-        search = Search(response_of(chart, conditions), 1 / arb(tau))
+        search = Search(response_of(chart, conditions, seconds), 1 / arb(tau))
         if not family.logits.gaps:
             return [_described(family, search, Root((), []))], True
         _settle_uniform(family, search, tau)

@@ -19,7 +19,8 @@ class GibbsMethod:
 
     @staticmethod
     def of(critic: Any, td: Any = None) -> GibbsMethod:
-        """From options as a user typed them."""
+        """From options as a user typed them. The other analyses' `v` is `lookahead` here."""
+        critic = "lookahead" if critic == "v" else critic
         if critic not in CRITICS:
             raise InputError(f"unknown critic {quoted(critic)}; {suggestion(str(critic), CRITICS)}")
         return GibbsMethod(critic, Method().changed(td=td).td)
