@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from random import Random
 from typing import Literal
 
 from flint import fmpq
@@ -12,10 +13,11 @@ from greedify_core.claim import Claim
 from greedify_core.errors import LimitError
 from greedify_core.method import Method
 from greedify_core.problem import Problem
+from greedify_core.ranges import Range
 from greedify_properties.truth import Truth, parameters_of
-from greedify_symbolic.algebraic import Real, minimal
+from greedify_symbolic.algebraic import Real, between, minimal
 from greedify_symbolic.printing import Exact
-from greedify_symbolic.scalars import to_fraction
+from greedify_symbolic.scalars import rational, to_fraction
 from greedify_symbolic.spaces.box import find_point
 from greedify_symbolic.study import Studies, Study
 
@@ -31,6 +33,9 @@ class Decision:
     """The values that the claim speaks of, at a rational witness."""
 
 
+_FEW_PARAMETERS = 4
+"""With more, closed forms grow so costly that a claim is first tried at single points."""
+_SPOTS = 20
 _UNCONFIRMED = Decision(
     "undecided", reason="a witness failed its re-evaluation; please report this as a fault"
 )
@@ -39,7 +44,11 @@ _UNCONFIRMED = Decision(
 def decide(claim: Claim, studies: Studies, method: Method) -> Decision:
     problem, method = studies.problem, claim.method(method)
     study = studies.over(parameters_of(claim, problem))
-    irrational = None
+    ranges, irrational = study.space.ranges, None
+    spots = (_confirmed(claim, problem, method, _completed(point, problem)) for point in _spots(ranges))
+    refutations = (decision for decision in spots if decision.verdict == "refuted")
+    if len(ranges) > _FEW_PARAMETERS and (refutation := next(refutations, None)):
+        return refutation
     try:
         for piece, failure in study.space.sweep(lambda: Truth(study, method).failure(claim)):
             if failure is not None:
@@ -48,8 +57,22 @@ def decide(claim: Claim, studies: Studies, method: Method) -> Decision:
                     return _confirmed(claim, problem, method, witness)
                 irrational = irrational or _confirmed_irrational(claim, problem, method, witness, failure)
     except LimitError as error:
-        return irrational or Decision("undecided", reason=str(error))
+        return irrational or next(refutations, Decision("undecided", reason=str(error)))
     return irrational or Decision("proved")
+
+
+def _spots(ranges: Mapping[str, Range]) -> Iterator[dict[str, Real]]:
+    """A few simple points, inside the ranges and at their ends. None of them needs a closed form."""
+
+    def values(bounds: Range) -> list[Real]:
+        lo, hi = (None if end is None else rational(end) for end in (bounds.lo, bounds.hi))
+        middle = between(lo, hi)
+        ends = [lo] * bounds.lo_closed + [hi] * bounds.hi_closed
+        return [middle, between(lo, middle), between(middle, hi), *ends]
+
+    chance, choices = Random(0), {name: values(bounds) for name, bounds in ranges.items()}
+    for _ in range(min(_SPOTS, 4 * len(ranges))):
+        yield {name: chance.choice(options) for name, options in choices.items()}
 
 
 def _completed(point: dict[str, Real], problem: Problem) -> dict[str, Real]:

@@ -164,3 +164,16 @@ def test_a_crash_of_z3_leaves_the_claim_undecided(monkeypatch):
     monkeypatch.setattr(z3.Solver, "check", crash)
     result = greedify.check(about_parameters(PLANE, "x^4*y^2 + x^2*y^4 + 1 >= 3*x^2*y^2"))
     assert (result.claims[0].verdict, result.exit_code) == ("undecided", 3)
+
+
+def test_a_claim_is_refuted_where_its_closed_form_is_out_of_reach():
+    """Every step pays 1 and the process never ends, so J = 10 under each policy of the 40 parameters."""
+    states = {
+        f"s{i}": {f"a{k}": {"to": f"s{(i + k) % 10}", "reward": 1} for k in range(5)} for i in range(10)
+    }
+    features = {name: [i] for i, name in enumerate(states)}
+    result = greedify.check(
+        greedify.Problem(states, features=features, discount="9/10", claims=[{"holds": "J < 10"}])
+    )
+    assert (result.claims[0].verdict, len(result.claims[0].witness)) == ("refuted", 40)
+    assert result.claims[0].to_dict()["evidence"] == {"J": "10"}
