@@ -26,7 +26,7 @@ from greedify_properties.claims import Decision
 from greedify_properties.prover.advice import ProvingCase
 from greedify_properties.prover.covering import Covering, Leaf, normalised
 from greedify_properties.prover.writing import GrowingTables, Translator
-from greedify_symbolic import feasibility
+from greedify_symbolic import budget, effort, feasibility
 from greedify_symbolic.algebraic import Real
 from greedify_symbolic.spaces import space_of
 from greedify_symbolic.spaces.box import MAX_PIECES
@@ -35,6 +35,7 @@ from greedify_symbolic.spaces.line import Interval, Line
 _TOO_MANY = "it depends on several parameters; state it as a claim, or use --at"
 _MOST_PATCHES, _MOST_TERMS = 250, 600
 _MOST_REGIONS, _MOST_REGION_TERMS = 100, 60
+_MOST_EFFORT = 5.0
 """These bound the findings over several parameters, on which no verdict depends."""
 
 
@@ -85,15 +86,17 @@ class Prover:
             return self.attempt(self.sweep, obligation)
         if name == "attractors" or (name == "greedy" and not with_boundaries):
             return {"skipped": _TOO_MANY}
-        # A step by z3 would leave the whole certificate undecided, so less is stated instead.
-        with feasibility.without_solver():
-            if name == "greedy":
-                proof = self.attempt(self.sweep, obligation, _MOST_REGIONS, _MOST_REGION_TERMS)
-                return proof if "pieces" in proof else {"skipped": _TOO_MANY}
-            proof = (
-                self.attempt(self.sweep, obligation, _MOST_PATCHES, _MOST_TERMS) if with_boundaries else {}
-            )
-            return proof if "pieces" in proof else self.attempt(self.sweep, obligation, None, _MOST_TERMS)
+
+        def briefly(most_patches: int | None, most_terms: int) -> dict[str, Any]:
+            # A step by z3 would leave the whole certificate undecided, so less is stated instead.
+            with feasibility.without_solver(), budget.limited(budget.BRIEF), effort.limited(_MOST_EFFORT):
+                return self.attempt(self.sweep, obligation, most_patches, most_terms)
+
+        if name == "greedy":
+            proof = briefly(_MOST_REGIONS, _MOST_REGION_TERMS)
+            return proof if "pieces" in proof else {"skipped": _TOO_MANY}
+        proof = briefly(_MOST_PATCHES, _MOST_TERMS) if with_boundaries else {}
+        return proof if "pieces" in proof else briefly(None, _MOST_TERMS)
 
     def claim(self, claim: Claim, decision: Decision, method: Method) -> dict[str, Any]:
         obligation = claimed(self.problem, claim, method)
