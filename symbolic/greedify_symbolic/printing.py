@@ -33,7 +33,7 @@ _WORTH_FACTORING = 24
 """The most terms of a polynomial that is factored for show."""
 _FLIPPED = {"<": ">", "<=": ">=", "==": "==", "!=": "!=", ">=": "<=", ">": "<"}
 _GREEK = "alpha delta epsilon eps eta theta iota kappa mu nu xi rho sigma tau upsilon phi chi psi omega"
-_PLAIN_TO_SYMPY = re.compile(rf"({_GREEK.replace(' ', '|')}|[a-z])(\d*|_\w+)", re.ASCII)
+_PLAIN_TO_SYMPY = re.compile(rf"(?!n_order$)({_GREEK.replace(' ', '|')}|[a-z])(\d*|_\w+)", re.ASCII)
 
 
 def readable_name(name: str) -> str:

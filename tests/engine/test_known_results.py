@@ -153,7 +153,7 @@ def test_an_unreachable_state_has_no_weight():
     assert "unreachable from the start, so without weight: b" in repr(derivation)
 
 
-@pytest.mark.parametrize("name", ["gamma", "lambda", "E", "I", "S", "ρ", "beta", "N"])
+@pytest.mark.parametrize("name", ["gamma", "lambda", "E", "I", "S", "ρ", "beta", "N", "n_order"])
 def test_json_names_any_parameter_so_that_sympy_reads_it(name):
     named = greedify.loads(
         f"parameters: {{{name}: real}}\nstates: {{s: {{go: {{to: end, reward: {name}^2 + 1e-3}}}}}}"
