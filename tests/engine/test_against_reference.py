@@ -198,6 +198,10 @@ def test_claims_about_a_threshold():
     assert not seen["undecided"]
 
 
+def distance(theta, points):
+    return min(max(abs(a - b) for a, b in zip(theta, point)) for point in points)
+
+
 def test_traces():
     seen = Counter()
 
@@ -217,12 +221,11 @@ def test_traces():
             following = [sum(a * b for a, b in zip(row, [*orbit[-1], 1])) for row in rows]
             # Past the listed steps, rounding keeps the numbers short.
             orbit.append(following if len(orbit) <= len(found["steps"]) else [F(float(x)) for x in following])
-            if max(map(abs, following)) > 10**9 and len(orbit) > len(found["steps"]):
+            # A limit may lie on a wall between cells, which rounding would let the orbit reach.
+            is_near = found["limit"] and distance(following, value(found["limit"])) < F(1, 10**9)
+            if (is_near or max(map(abs, following)) > 10**9) and len(orbit) > len(found["steps"]):
                 break
         assert [value(step["theta"]) for step in found["steps"]] == orbit[: len(found["steps"])]
-
-        def distance(theta, points):
-            return min(max(abs(a - b) for a, b in zip(theta, point)) for point in points)
 
         last = orbit[len(found["steps"])]
         if found["outcome"] == "divergent":
