@@ -11,7 +11,7 @@ from greedify.analyses.conventions import about
 from greedify.analyses.result import DONE, UNDECIDED, ProblemSource, Result, problem_at
 from greedify.analyses.values import as_column, as_sources, exact_or_none
 from greedify.report.blocks import Block
-from greedify_core.conversion import to_fraction
+from greedify_core.conversion import to_fraction, to_whole
 from greedify_core.deadline import Deadline
 from greedify_core.errors import InputError, LimitError, quoted, suggestion
 from greedify_core.method import Method
@@ -89,8 +89,8 @@ class Trace(Result):
 
 def trace(
     problem: ProblemSource,
-    *,
     algorithm: str = "api",
+    *,
     theta: Sequence[Any] | None = None,
     policy: Mapping[Any, Any] | None = None,
     steps: int | None = None,
@@ -121,8 +121,7 @@ def trace(
         raise InputError(f"unknown algorithm {quoted(algorithm)}; {suggestion(str(algorithm), ALGORITHMS)}")
     if theta is not None and policy is not None:
         raise InputError("start from theta or from a policy, not from both")
-    if steps is not None and (not hasattr(steps, "__index__") or steps < 1):
-        raise InputError(f"steps must be a whole number of at least 1, not {quoted(steps)}")
+    steps = None if steps is None else to_whole(steps, "steps", 1)
     fixed = problem_at(problem, at)
     if fixed.model_parameters:
         options = " ".join(f"--at {name}=VALUE" for name in fixed.model_parameters)
