@@ -99,7 +99,7 @@ class Iteration:
 
         def work() -> Table | None:
             _, greedy = self._fitted(table)
-            return greedy and greedy.table()
+            return greedy.table() if greedy else None
 
         return self._recall(("successor", self.method), table, self.method.epsilon, work)
 
