@@ -33,6 +33,8 @@ T = TypeVar("T")
 
 _MOST_CASES = 30
 """Fewer than `derive` allows, since no verdict depends on them."""
+_READABLE_PARAMETERS = 8
+"""With more, a default policy's closed forms are worth only a moment's try."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -195,8 +197,9 @@ def check(
 
 def _derived(studies: Studies, method: Method, deadline: Deadline) -> Derivation | Skipped:
     problem = studies.problem
+    seconds = budget.BRIEF if len(problem.used_parameters) <= _READABLE_PARAMETERS else budget.BRIEF / 6
     try:
-        with default_policy_budget(problem, budget.BRIEF):
+        with default_policy_budget(problem, seconds):
             derivation = Derivation(studies.over(problem.used_parameters), method, deadline, _MOST_CASES)
             _ = derivation.skipped
     except LimitError as error:
