@@ -35,8 +35,9 @@ from greedify_symbolic import budget, effort
 from greedify_symbolic.closed_forms import MAX_CASES, Exceptional, Forms, exceptions, forms, generic_piece
 from greedify_symbolic.fit import Fit
 from greedify_symbolic.greedy_regions import Conditions
-from greedify_symbolic.printing import Exact, Where
+from greedify_symbolic.printing import Exact
 from greedify_symbolic.study import Study
+from greedify_symbolic.where import Where
 
 if TYPE_CHECKING:
     from greedify.plots.style import Picture, PictureFile

@@ -12,9 +12,9 @@ from greedify_core.method import Method
 from greedify_core.problem import Problem
 from greedify_symbolic import budget, effort
 from greedify_symbolic.divergence import Fate, fate
-from greedify_symbolic.printing import Where
 from greedify_symbolic.study import Studies
 from greedify_symbolic.unions import conditions
+from greedify_symbolic.where import Where
 
 FATES: tuple[Fate, ...] = ("diverges", "circles", "improper", "converges")
 _BUDGET = 4 * budget.BRIEF

@@ -19,8 +19,9 @@ from greedify_properties.search.logic import CONSTANT, Atom, Case
 from greedify_properties.search.rewards import Region
 from greedify_properties.search.synthesis import Goal, Synthesis
 from greedify_properties.search.unknowns import Unknowns
-from greedify_symbolic.printing import Exact, Relation, Where
+from greedify_symbolic.printing import Exact
 from greedify_symbolic.scalars import ONE, ZERO, Ring, plain
+from greedify_symbolic.where import Relation, Where
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from greedify_core import progress
 from greedify_core.method import Method
 from greedify_core.problem import Problem
 from greedify_symbolic.greedy_regions import choice_here, partition
-from greedify_symbolic.printing import Where
 from greedify_symbolic.study import Study
+from greedify_symbolic.where import Where
 
 
 @dataclass(frozen=True, repr=False)

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from greedify_symbolic.printing import Exact, Where
+from greedify_symbolic.printing import Exact
 from greedify_symbolic.scalars import Scalar
 from greedify_symbolic.spaces.line import Interval
+from greedify_symbolic.where import Where
 
 Show: TypeAlias = Callable[[Scalar], Exact]
 

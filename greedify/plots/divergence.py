@@ -11,9 +11,9 @@ from greedify.plots.region_map import Plane, draw_panels
 from greedify.plots.style import Picture, PictureFile, picture, title
 from greedify_core.problem import Problem
 from greedify_core.ranges import Range
-from greedify_symbolic.printing import Relation
 from greedify_symbolic.scalars import rational
 from greedify_symbolic.spaces.line import Interval
+from greedify_symbolic.where import Relation
 
 _ORDER = ("converges", *FATES)
 

@@ -16,8 +16,8 @@ from greedify.plots.axis import Window
 from greedify.plots.legend import Fill, fills, swatches
 from greedify.plots.style import GREY, Picture, PictureFile, clipped, label, picture
 from greedify_core.problem import Problem
-from greedify_symbolic.printing import Relation, Where
 from greedify_symbolic.scalars import parts, terms
+from greedify_symbolic.where import Relation, Where
 
 _SIDE = 141
 _CEILING = fmpq(10) ** 100

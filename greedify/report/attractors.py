@@ -11,8 +11,8 @@ from greedify.report.exact import BRIEF, IN_TABLE, in_range
 from greedify.report.framing import counted
 from greedify_core.claim import PATHOLOGIES
 from greedify_core.problem import Problem
-from greedify_symbolic.printing import Where
 from greedify_symbolic.spaces.line import merged
+from greedify_symbolic.where import Where
 
 THETA = Math.symbol("θ", r"\theta")
 _MOST_STATES = 5

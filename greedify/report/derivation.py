@@ -10,7 +10,7 @@ from greedify.report.blocks import Block, Cell, Heading, Line, Marked, Math, Spa
 from greedify.report.exact import FULL, Notation, in_range
 from greedify.report.framing import closing, listed, opening
 from greedify_core.problem import Problem
-from greedify_symbolic.printing import Where
+from greedify_symbolic.where import Where
 
 if TYPE_CHECKING:
     from greedify.analyses.derive import ClosedForms, Derivation, ExceptionalCase

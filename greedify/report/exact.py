@@ -11,8 +11,9 @@ from flint import fmpq
 from greedify.report.blocks import Math, Span, separated
 from greedify_core.ranges import Range
 from greedify_symbolic.algebraic import Algebraic
-from greedify_symbolic.printing import Exact, Relation, Where
+from greedify_symbolic.printing import Exact
 from greedify_symbolic.scalars import Ring
+from greedify_symbolic.where import Relation, Where
 
 _LONGEST_FRACTION = 16
 _LONGEST_ROOT = 36

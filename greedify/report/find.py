@@ -14,7 +14,7 @@ from greedify.report.framing import closing, counted, problem_file
 from greedify_core.formula import to_text
 from greedify_properties.search.conditions import Demands
 from greedify_properties.search.structures import Family
-from greedify_symbolic.printing import Relation, Where
+from greedify_symbolic.where import Relation, Where
 
 if TYPE_CHECKING:
     from greedify.analyses.find import Rewards, Search

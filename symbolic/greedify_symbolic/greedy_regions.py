@@ -13,12 +13,12 @@ from greedify_symbolic import budget
 from greedify_symbolic.algebraic import sign
 from greedify_symbolic.fit import Fit, Outcome
 from greedify_symbolic.greedy import Choice, Greedy
-from greedify_symbolic.printing import Relation, Where
 from greedify_symbolic.scalars import ONE, Poly, Scalar, factors, parts, plain
 from greedify_symbolic.spaces.base import ANY_SIGN, SIGNS, Signs
 from greedify_symbolic.spaces.box import is_empty
 from greedify_symbolic.spaces.line import Interval, merged
 from greedify_symbolic.study import Study
+from greedify_symbolic.where import Relation, Where
 
 _WORTH_SIMPLIFYING = 300
 """The most terms of a factor whose sign is looked into."""

@@ -11,8 +11,9 @@ import sympy
 from flint import fmpq
 
 from greedify_symbolic.algebraic import Algebraic, root_index
-from greedify_symbolic.printing import Exact, Surd, Where
+from greedify_symbolic.printing import Exact, Surd
 from greedify_symbolic.scalars import Poly, terms
+from greedify_symbolic.where import Where
 
 _CANONICAL_ORDER = cmp_to_key(sympy.Basic.compare)
 

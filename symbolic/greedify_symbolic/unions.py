@@ -12,11 +12,12 @@ from flint import fmpq
 from greedify_core.errors import LimitError
 from greedify_core.ranges import Range
 from greedify_symbolic.algebraic import sign
-from greedify_symbolic.printing import Exact, Relation, Where
+from greedify_symbolic.printing import Exact
 from greedify_symbolic.scalars import Poly, divide, plain
 from greedify_symbolic.spaces.base import ANY_SIGN, SIGNS, Space
 from greedify_symbolic.spaces.box import Constraint, Patch, is_empty
 from greedify_symbolic.spaces.line import Line, merged
+from greedify_symbolic.where import Relation, Where
 
 H = TypeVar("H", bound=Hashable)
 

@@ -11,8 +11,9 @@ from flint import fmpq
 
 from greedify_core.ranges import Range
 from greedify_symbolic.algebraic import Real, sign
-from greedify_symbolic.printing import Exact, Where
+from greedify_symbolic.printing import Exact
 from greedify_symbolic.scalars import Poly, Ring, Scalar, gcd, is_scalar, parts, plain
+from greedify_symbolic.where import Where
 
 T = TypeVar("T")
 Signs: TypeAlias = frozenset[int]

@@ -18,9 +18,10 @@ from greedify_core import progress
 from greedify_core.errors import LimitError
 from greedify_core.ranges import Range
 from greedify_symbolic.algebraic import Real, between, sign
-from greedify_symbolic.printing import Exact, Relation, Where
+from greedify_symbolic.printing import Exact
 from greedify_symbolic.scalars import Poly, Scalar, parts, plain, rational
 from greedify_symbolic.spaces.base import ANY_SIGN, SIGNS, Signs, Space, T
+from greedify_symbolic.where import Relation, Where
 
 MAX_PIECES = 2_000
 

@@ -17,9 +17,10 @@ from greedify_core import progress
 from greedify_core.errors import LimitError
 from greedify_core.ranges import Range
 from greedify_symbolic.algebraic import Real, between, minimal, real_roots, sign
-from greedify_symbolic.printing import Exact, Relation, Where
+from greedify_symbolic.printing import Exact
 from greedify_symbolic.scalars import Poly, Scalar, evaluated, parts, rational
 from greedify_symbolic.spaces.base import SIGNS, Signs, Space, T, agree
+from greedify_symbolic.where import Relation, Where
 
 MAX_PIECES = 20_000
 _CHEAP_TO_FACTOR = 12
