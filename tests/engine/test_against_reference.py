@@ -219,9 +219,8 @@ def test_traces():
             table = reference.table(orbit[-1])
             rows = backups.get(table) or backups.setdefault(table, reference.backup(table))
             following = [sum(a * b for a, b in zip(row, [*orbit[-1], 1])) for row in rows]
-            # Past the listed steps, rounding keeps the numbers short.
-            orbit.append(following if len(orbit) <= len(found["steps"]) else [F(float(x)) for x in following])
-            # A limit may lie on a wall between cells, which rounding would let the orbit reach.
+            # Rounding would break the exact ties on which some orbits run.
+            orbit.append(following)
             is_near = found["limit"] and distance(following, value(found["limit"])) < F(1, 10**9)
             if (is_near or max(map(abs, following)) > 10**9) and len(orbit) > len(found["steps"]):
                 break
