@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -44,3 +44,9 @@ def suggestion(typed: str, known: Iterable[str]) -> str:
     if not names:
         return "there are none"
     return "choose from " + ", ".join(map(quoted, names[:12])) + (", ..." if len(names) > 12 else "")
+
+
+def at_options(names: Sequence[str], most: int | None = None) -> str:
+    """The options that would fix these parameters."""
+    shown = names[:most]
+    return " ".join(f"--at {name}=VALUE" for name in shown) + " ..." * (len(shown) < len(names))

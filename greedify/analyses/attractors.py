@@ -16,7 +16,7 @@ from greedify.analyses.values import (
     exact_or_none,
     exact_vector,
 )
-from greedify_core.errors import LimitError
+from greedify_core.errors import LimitError, at_options
 from greedify_core.method import Method
 from greedify_core.problem import Problem
 from greedify_symbolic.attractors import Attractors, AviFixedPoint, attractors
@@ -178,7 +178,7 @@ class Survey:
 def survey(studies: Studies, method: Method) -> Survey:
     problem, names = studies.problem, studies.problem.model_parameters
     if len(names) > 1:
-        options = " ".join(f"--at {name}=VALUE" for name in names[1:4]) + " ..." * (len(names) > 4)
+        options = at_options(names[1:], 3)
         raise LimitError(
             f"{len(names)} parameters are free outside the policy; leave at most one, with {options}"
         )

@@ -18,7 +18,7 @@ from greedify.analyses.values import as_source
 from greedify.report.blocks import Block
 from greedify_core.claim import Claim
 from greedify_core.deadline import Deadline
-from greedify_core.errors import LimitError, TimeLimitError
+from greedify_core.errors import LimitError
 from greedify_core.method import Method
 from greedify_core.problem import Problem
 from greedify_properties.claims import Decision, decide
@@ -191,7 +191,7 @@ def check(
         try:
             skipped += write_certificate(result, at, certificate, deadline)
         except LimitError as error:
-            skipped.append(Skipped("certificate", str(error), isinstance(error, TimeLimitError)))
+            skipped.append(Skipped.by(error, "certificate"))
     return replace(result, skipped=(*skipped,))
 
 
@@ -203,7 +203,7 @@ def _derived(studies: Studies, method: Method, deadline: Deadline) -> Derivation
             derivation = Derivation(studies.over(problem.used_parameters), method, deadline, _MOST_CASES)
             _ = derivation.skipped
     except LimitError as error:
-        return Skipped("closed forms", str(error), isinstance(error, TimeLimitError))
+        return Skipped.by(error, "closed forms")
     return derivation
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from greedify.analyses.conventions import about
 from greedify.analyses.gibbs_forms import Forms, ShowsForms
 from greedify.analyses.parts import Skipped, attempt
-from greedify.analyses.result import DONE, UNDECIDED, ProblemSource, Result, problem_at
+from greedify.analyses.result import DONE, UNDECIDED, ProblemSource, Result, problem_at, require_numbers
 from greedify.report.blocks import Block
 from greedify_core.conversion import to_fraction
 from greedify_core.deadline import Deadline
@@ -243,12 +243,6 @@ def require_suitable(problem: Problem, method: GibbsMethod) -> None:
             "the lookahead critic fits state values, but the only approximator here is action_features; "
             "use the critic advantage or q, or give features or an aggregation"
         )
-
-
-def require_numbers(problem: Problem, who: str) -> None:
-    if problem.model_parameters:
-        options = " ".join(f"--at {name}=VALUE" for name in problem.model_parameters)
-        raise InputError(f"{who} a value for each parameter outside the policy; give {options}")
 
 
 def _temperature(value: Any, what: str) -> Fraction:

@@ -16,7 +16,7 @@ from greedify_core.deadline import Deadline
 from greedify_core.errors import InputError
 from greedify_core.problem import Problem
 from greedify_numeric.gibbs import Critic
-from greedify_numeric.model import Array, Model
+from greedify_numeric.model import Array
 from greedify_properties.gibbs.guesses import guesses
 from greedify_properties.gibbs.optimum import Distance, Optimum, return_of
 from greedify_symbolic.gibbs.conditions import Conditions, Derivation
@@ -185,7 +185,7 @@ class Solver:
 
 
 def float_critic(problem: Problem, method: GibbsMethod, epsilon: float = 0.0) -> Critic:
-    return Critic(Model.of(problem), method.critic, None if method.td is None else float(method.td), epsilon)
+    return Critic(problem, method.critic, method.td, epsilon)
 
 
 def by_action(problem: Problem, by_pair: Array) -> ByAction:

@@ -19,6 +19,10 @@ class Skipped:
     """It ends with the remedy."""
     timed_out: bool = False
 
+    @staticmethod
+    def by(error: LimitError, part: str) -> Skipped:
+        return Skipped(part, str(error), isinstance(error, TimeLimitError))
+
     def to_dict(self) -> dict[str, str]:
         return {"part": self.part, "reason": self.reason}
 
@@ -27,4 +31,4 @@ def attempt(part: str, work: Callable[[], T], deadline: Deadline, share: float =
     try:
         return deadline.run(work, share)
     except LimitError as error:
-        return Skipped(part, str(error), isinstance(error, TimeLimitError))
+        return Skipped.by(error, part)

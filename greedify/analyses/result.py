@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from greedify.report.abridged import abridged
 from greedify.report.blocks import Block
+from greedify_core.errors import InputError, at_options
 from greedify_core.loading import load
 from greedify_core.problem import Problem
 
@@ -19,6 +20,12 @@ DONE, REFUTED, UNDECIDED = 0, 1, 3
 
 def problem_at(source: ProblemSource, at: Mapping[Any, Any] | None) -> Problem:
     return load(source).at(at)
+
+
+def require_numbers(problem: Problem, who: str) -> None:
+    if problem.model_parameters:
+        options = at_options(problem.model_parameters)
+        raise InputError(f"{who} a value for each parameter outside the policy; give {options}")
 
 
 class Result(ABC):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from greedify.analyses.attractors import Iterate, named_policy, named_ties
 from greedify.analyses.conventions import about
-from greedify.analyses.result import DONE, UNDECIDED, ProblemSource, Result, problem_at
+from greedify.analyses.result import DONE, UNDECIDED, ProblemSource, Result, problem_at, require_numbers
 from greedify.analyses.values import as_column, as_sources, exact_or_none
 from greedify.report.blocks import Block
 from greedify_core.conversion import to_fraction, to_whole
@@ -123,9 +123,7 @@ def trace(
         raise InputError("start from theta or from a policy, not from both")
     steps = None if steps is None else to_whole(steps, "steps", 1)
     fixed = problem_at(problem, at)
-    if fixed.model_parameters:
-        options = " ".join(f"--at {name}=VALUE" for name in fixed.model_parameters)
-        raise InputError(f"a trace needs a value for each parameter outside the policy; give {options}")
+    require_numbers(fixed, "a trace needs")
     if algorithm in GIBBS_ALGORITHMS:
         from greedify.analyses.gibbs_trace import gibbs_trace
 

@@ -32,6 +32,13 @@ def published(name: str) -> Problem:
     return loads(gallery.text(name), name).replace(name=name, claims=None)
 
 
+def paying(problem: Problem, rewards: dict[tuple[str, str], str], **changes: Any) -> Problem:
+    states = problem.to_dict()["states"]
+    for (state, action), reward in rewards.items():
+        states[state][action]["reward"] = reward
+    return problem.replace(states=states, **changes)
+
+
 def claimed(problem: Problem, *claims: Mapping[str, Any]) -> Finding:
     """Claims as a problem file writes them, decided as `check` does."""
     problem = problem.replace(claims=[*claims])

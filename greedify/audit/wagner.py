@@ -2,20 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from greedify.audit import soft
-from greedify.audit.deciding import Facts, claimed, published, sampled, symbols, throughout
+from greedify.audit.deciding import Facts, claimed, paying, published, sampled, symbols, throughout
 from greedify.audit.entry import Entry, Finding, Paper, together
-from greedify_core.problem import Problem
-
-
-def _paying(problem: Problem, rewards: dict[tuple[str, str], str], **changes: Any) -> Problem:
-    states = problem.to_dict()["states"]
-    for (state, action), reward in rewards.items():
-        states[state][action]["reward"] = reward
-    return problem.replace(states=states, **changes)
-
 
 FORK = published("hidden-fork").replace(parameters={"p": "(0, 1)"})
 ARMS = published("three-arms").replace(
@@ -23,19 +12,19 @@ ARMS = published("three-arms").replace(
     policy={"s": {arm: f"x^{power}/(1 + x + x^2)" for power, arm in enumerate(("low", "middle", "high"))}},
 )
 _ANY = dict.fromkeys("abc", "real")
-ANY_FORK = _paying(
+ANY_FORK = paying(
     FORK,
     {("s1", "right"): "a", ("s2", "left"): "b", ("s2", "right"): "c"},
     name="hidden-fork with any rewards",
     parameters={"p": "(0, 1)", **_ANY},
 )
-ANY_ARMS = _paying(
+ANY_ARMS = paying(
     ARMS,
     {("s", "low"): "a", ("s", "middle"): "b", ("s", "high"): "c"},
     name="three-arms with any rewards",
     parameters={"x": "(0, inf)", **_ANY},
 )
-COSTLY_FORK = _paying(FORK, {("s2", "left"): "-1/2"}, name="hidden-fork with r(s2, left) = -1/2")
+COSTLY_FORK = paying(FORK, {("s2", "left"): "-1/2"}, name="hidden-fork with r(s2, left) = -1/2")
 
 # One coordinate of the update. θ_k is w/before, where `before` is τ_(k−1), and `fit` is ŵ_k.
 _UPDATE = symbols(w="real", fit="real", kappa="(0, 1]", tau="(0, inf)", before="(0, inf)")

@@ -8,7 +8,7 @@ from typing import Any
 from greedify.audit import soft
 from greedify.audit import young_sutton_facts as facts
 from greedify.audit.bellman import bellman_optimality
-from greedify.audit.deciding import Fact, Facts, Here, claimed, published, sampled, throughout
+from greedify.audit.deciding import Fact, Facts, Here, claimed, paying, published, sampled, throughout
 from greedify.audit.entry import Entry, Finding, Paper, together
 from greedify.audit.young_sutton_facts import with_any_weights
 from greedify_core.problem import Problem
@@ -18,10 +18,8 @@ OSCILLATING, MULTIPLE, WORST_CASE = EXAMPLES = tuple(map(published, _NAMES))
 
 
 def _paying(name: str, parameters: dict[str, str], **rewards: str) -> Problem:
-    states = WORST_CASE.to_dict()["states"]
-    for state, reward in rewards.items():
-        states[state]["go"]["reward"] = reward
-    return WORST_CASE.replace(name=name, states=states, parameters={"rho": "[0, 1]", **parameters})
+    by_pair = {(state, "go"): reward for state, reward in rewards.items()}
+    return paying(WORST_CASE, by_pair, name=name, parameters={"rho": "[0, 1]", **parameters})
 
 
 ANY_REWARDS = _paying("any rewards", dict.fromkeys("bcde", "real"), B="b", C="c", D="d", E="e")

@@ -13,7 +13,6 @@ from greedify.cli.options import (
     Td,
     Timeout,
     assignments,
-    require_picture,
     require_writable,
 )
 from greedify.cli.running import finish, working
@@ -47,7 +46,6 @@ def check(
         raise InputError(f"--certificate and --plot both name {plot}; choose two files")
     require_writable(certificate, *problems)
     options: dict[str, Any] = {"at": assignments(at), "td": td, "critic": critic, "epsilon": epsilon}
-    require_picture(plot)
     deadline = Deadline(timeout)
     with working(catch_interrupt=timeout is not None):
         result = (

@@ -9,7 +9,6 @@ from greedify.cli.options import (
     Td,
     Timeout,
     assignments,
-    require_picture,
 )
 from greedify.cli.running import finish, working
 
@@ -28,7 +27,6 @@ def derive(
     """Derive v, μ, J and θ* in closed form, and where each action is greedy."""
     from greedify.analyses import derive as analysis
 
-    require_picture(plot)
     with working(catch_interrupt=timeout is not None):
         result = analysis.derive(
             problem, at=assignments(at), td=td, critic=critic, epsilon=epsilon, timeout=timeout

@@ -4,8 +4,7 @@ from typing import Annotated
 import typer
 
 from greedify.cli.options import Jobs, Json, Latex, Scheduler, Seed, Timeout, require_writable
-from greedify.cli.running import complain, finish, working
-from greedify_core.errors import InputError
+from greedify.cli.running import finish, save_or_complain, working
 
 _STATEMENTS = (
     "proposition-1, theorem-1, theorem-2, theorem-3, lemma-1, lemma-2, exact-equals-numeric, "
@@ -47,9 +46,5 @@ def falsify(
             scheduler=scheduler,
         )
     if out is not None and result.counterexample is not None:
-        try:
-            result.save(out)
-        except InputError as error:
-            # The counterexample is still worth printing.
-            complain(error)
+        save_or_complain(result.save, out)
     finish(result, as_json=as_json, as_latex=as_latex)

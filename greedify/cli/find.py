@@ -16,8 +16,7 @@ from greedify.cli.options import (
     assignments,
     require_writable,
 )
-from greedify.cli.running import complain, finish, working
-from greedify_core.errors import InputError
+from greedify.cli.running import finish, save_or_complain, working
 
 
 def _option(name: str, metavar: str | None, text: str) -> Any:
@@ -100,9 +99,5 @@ def find(
             scheduler=scheduler,
         )
     if out is not None and result.problem is not None:
-        try:
-            result.save(out)
-        except InputError as error:
-            # The problem is still worth printing.
-            complain(error)
+        save_or_complain(result.save, out)
     finish(result, as_json=as_json, as_latex=as_latex)

@@ -2,17 +2,7 @@ from typing import Annotated
 
 import typer
 
-from greedify.cli.options import (
-    At,
-    Json,
-    Latex,
-    Plot,
-    ProblemArgument,
-    Td,
-    Timeout,
-    assignments,
-    require_picture,
-)
+from greedify.cli.options import At, Json, Latex, Plot, ProblemArgument, Td, Timeout, assignments
 from greedify.cli.running import finish, working
 
 
@@ -38,7 +28,6 @@ def gibbs(
     """Fixed points of a Gibbs (softmax) policy, and where iteration is stable."""
     from greedify.analyses import gibbs as analysis
 
-    require_picture(plot)
     with working(catch_interrupt=timeout is not None):
         result = analysis.gibbs(
             problem, tau=tau, tau_range=tau_range, critic=critic, at=assignments(at), td=td, timeout=timeout

@@ -13,7 +13,6 @@ from greedify.cli.options import (
     Seed,
     Timeout,
     assignments,
-    require_picture,
     require_writable,
 )
 from greedify.cli.running import finish, working
@@ -58,7 +57,6 @@ def learn(
     """Run a sampled learner, and compare it with the exact prediction."""
     from greedify.analyses.learn import learn as analysis
 
-    require_picture(plot)
     require_writable(csv, problem)
     if csv and plot and csv.resolve() == plot.resolve():
         raise InputError(f"--csv and --plot both name {csv}; choose two files")

@@ -10,6 +10,14 @@ import typer
 from greedify.plots import picture_format
 from greedify_core.errors import InputError, quoted
 
+
+def _picture_file(plot: Path | None) -> Path | None:
+    if plot is not None:
+        picture_format(plot)
+        require_writable(plot)
+    return plot
+
+
 ProblemArgument = Annotated[str, typer.Argument(metavar="PROBLEM", help="A problem file or a gallery name.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Latex = Annotated[bool, typer.Option("--latex", help="Print LaTeX.")]
@@ -27,7 +35,10 @@ Timeout = Annotated[
 ]
 Seed = Annotated[int, typer.Option("--seed", min=0, help="The same seed gives the same result.")]
 Plot = Annotated[
-    Path | None, typer.Option("--plot", metavar="FILE", help="Save a picture: .png, .svg or .pdf.")
+    Path | None,
+    typer.Option(
+        "--plot", metavar="FILE", callback=_picture_file, help="Save a picture: .png, .svg or .pdf."
+    ),
 ]
 Jobs = Annotated[int | None, typer.Option("--jobs", min=1, help="How many workers share the work.")]
 Scheduler = Annotated[
@@ -55,9 +66,3 @@ def require_writable(output: Path | None, *inputs: str | Path) -> None:
         raise InputError(f"cannot write {output}: {cause}")
     if output.exists() and any(Path(given).exists() and output.samefile(given) for given in inputs):
         raise InputError(f"cannot write {output}: it is an input of this command; choose another name")
-
-
-def require_picture(plot: Path | None) -> None:
-    if plot is not None:
-        picture_format(plot)
-        require_writable(plot)

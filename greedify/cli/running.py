@@ -6,7 +6,7 @@ import json
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -15,6 +15,7 @@ import typer
 
 from greedify.report.blocks import printable
 from greedify_core import progress
+from greedify_core.errors import InputError
 
 if TYPE_CHECKING:
     from greedify.analyses.result import Result
@@ -83,3 +84,11 @@ def finish(
 
 def complain(error: Exception) -> None:
     print(f"error: {printable(str(error))}", file=sys.stderr)
+
+
+def save_or_complain(save: Callable[[Path], None], out: Path) -> None:
+    """What cannot be saved is still worth printing."""
+    try:
+        save(out)
+    except InputError as error:
+        complain(error)

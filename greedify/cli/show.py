@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from greedify.cli.options import At, Json, Latex, Plot, ProblemArgument, assignments, require_picture
+from greedify.cli.options import At, Json, Latex, Plot, ProblemArgument, assignments
 from greedify.cli.running import finish, working
 
 
@@ -19,7 +19,6 @@ def show(
     """Show a problem as it was read, or draw its MDP."""
     from greedify.analyses import show as analysis
 
-    require_picture(plot)
     with working(catch_interrupt=False):
         result = analysis.show(problem, at=assignments(at))
     finish(result, as_json=as_json, as_latex=as_latex, plot=plot, labels=labels)

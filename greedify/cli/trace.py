@@ -2,18 +2,7 @@ from typing import Annotated
 
 import typer
 
-from greedify.cli.options import (
-    At,
-    Epsilon,
-    Json,
-    Latex,
-    Plot,
-    ProblemArgument,
-    Td,
-    Timeout,
-    assignments,
-    require_picture,
-)
+from greedify.cli.options import At, Epsilon, Json, Latex, Plot, ProblemArgument, Td, Timeout, assignments
 from greedify.cli.running import finish, working
 
 
@@ -52,7 +41,6 @@ def trace(
     """Follow an algorithm from a start, and say where it ends up."""
     from greedify.analyses import trace as analysis
 
-    require_picture(plot)
     with working(catch_interrupt=timeout is not None):
         result = analysis.trace(
             problem,

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from greedify.plots.legend import Fill
 from greedify.plots.style import GREY, clipped, label
 from greedify.report.letters import lettered
-from greedify_core.errors import InputError, LimitError
+from greedify_core.errors import InputError, LimitError, at_options
 from greedify_core.ranges import Range
 from greedify_symbolic.algebraic import real_roots
 from greedify_symbolic.printing import Exact
@@ -49,7 +49,7 @@ def require_drawable(series: Iterable[Iterable[float]], what: str) -> None:
 
 def require_two_at_most(names: Sequence[str]) -> None:
     if len(names) > 2:
-        options = " ".join(f"--at {name}=VALUE" for name in names[2:5]) + " ..." * (len(names) > 5)
+        options = at_options(names[2:], 3)
         raise InputError(f"a picture shows at most two parameters, and {len(names)} are free; give {options}")
 
 

@@ -11,7 +11,7 @@ from greedify.plots.region_map import Plane, draw_panels
 from greedify.plots.style import Picture, PictureFile, picture, title
 from greedify_core.problem import Problem
 from greedify_core.ranges import Range
-from greedify_symbolic.scalars import rational
+from greedify_symbolic.scalars import rational_ends
 from greedify_symbolic.spaces.line import Interval
 from greedify_symbolic.where import Relation
 
@@ -46,7 +46,7 @@ def draw(problem: Problem, divergence: Mapping[str, Stability], file: PictureFil
 
 def _interval(name: str, bounds: Range, clause: Sequence[Relation]) -> Interval:
     """The inverse of `Interval.where`."""
-    lo, hi = (None if end is None else rational(end) for end in (bounds.lo, bounds.hi))
+    lo, hi = rational_ends(bounds)
     lo_closed, hi_closed = bounds.lo_closed, bounds.hi_closed
     for relation in clause:
         if relation.relation[0] in ">=":

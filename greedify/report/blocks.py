@@ -48,6 +48,8 @@ class Marked:
     tone: Literal["good", "bad", "warning", "quiet"]
 
 
+TONES: dict[str, Any] = {"proved": "good", "refuted": "bad", "undecided": "warning"}
+
 Span: TypeAlias = str | Math | Marked
 Cell: TypeAlias = Span | Sequence[Span]
 

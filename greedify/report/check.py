@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from greedify.report.attractors import survey_blocks
-from greedify.report.blocks import Block, Heading, Line, Marked, Span
+from greedify.report.blocks import TONES, Block, Heading, Line, Marked, Span
 from greedify.report.derivation import fit_blocks
 from greedify.report.divergence import divergence_blocks
 from greedify.report.exact import BRIEF, FULL
@@ -14,8 +14,6 @@ from greedify.report.framing import closing, opening
 
 if TYPE_CHECKING:
     from greedify.analyses.check import Check, CheckedClaim
-
-TONES: dict[str, Any] = {"proved": "good", "refuted": "bad", "undecided": "warning"}
 
 
 def check_report(check: Check) -> list[Block]:

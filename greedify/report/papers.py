@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from greedify.report.blocks import Block, Heading, Line, Marked
-from greedify.report.check import TONES
+from greedify.report.blocks import TONES, Block, Heading, Line, Marked
 
 if TYPE_CHECKING:
     from greedify.analyses.papers import Audit, AuditedClaim

@@ -6,20 +6,14 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from greedify.report.blocks import Block, Heading, Line, Marked
+from greedify.report.blocks import TONES, Block, Heading, Line, Marked
 from greedify_core.errors import shortened
 
 if TYPE_CHECKING:
     from greedify.analyses.verify import Verification
     from greedify_properties.checker import Part
 
-_TONES: dict[str, Any] = {
-    "proved": "good",
-    "refuted": "bad",
-    "rejected": "bad",
-    "undecided": "warning",
-    "omitted": "quiet",
-}
+_TONES: dict[str, Any] = TONES | {"rejected": "bad", "omitted": "quiet"}
 _MOST_ROWS = 6
 
 

@@ -16,7 +16,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from greedify_core.conversion import to_fraction
-from greedify_core.errors import InputError, LimitError
+from greedify_core.errors import InputError, LimitError, at_options
 from greedify_core.formula import Formula, Number, parameters_in
 from greedify_core.loading import load
 from greedify_core.problem import Problem, Sparse
@@ -141,7 +141,7 @@ def to_share(value: Any, what: str) -> float:
 
 def _require_fixed(names: Sequence[str], who: str) -> None:
     if names:
-        options = " ".join(f"--at {name}=VALUE" for name in names[:4]) + (" ..." if len(names) > 4 else "")
+        options = at_options(names, 4)
         raise InputError(f"{who} a value for every parameter; give {options}")
 
 

@@ -17,7 +17,7 @@ from greedify_core.ranges import Range
 from greedify_properties.truth import Truth, parameters_of
 from greedify_symbolic.algebraic import Real, between, minimal
 from greedify_symbolic.printing import Exact
-from greedify_symbolic.scalars import rational, to_fraction
+from greedify_symbolic.scalars import rational_ends, to_fraction
 from greedify_symbolic.spaces.box import find_point
 from greedify_symbolic.study import Studies, Study
 
@@ -65,7 +65,7 @@ def _spots(ranges: Mapping[str, Range]) -> Iterator[dict[str, Real]]:
     """A few simple points, inside the ranges and at their ends. None of them needs a closed form."""
 
     def values(bounds: Range) -> list[Real]:
-        lo, hi = (None if end is None else rational(end) for end in (bounds.lo, bounds.hi))
+        lo, hi = rational_ends(bounds)
         middle = between(lo, hi)
         ends = [lo] * bounds.lo_closed + [hi] * bounds.hi_closed
         return [middle, between(lo, middle), between(middle, hi), *ends]

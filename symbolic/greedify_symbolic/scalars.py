@@ -15,6 +15,7 @@ from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz_poly
 
+from greedify_core.ranges import Range
 from greedify_symbolic import budget
 
 Poly: TypeAlias = Any
@@ -168,6 +169,12 @@ def evaluated(scalar: Scalar, point: Sequence[fmpq]) -> fmpq:
 
 def rational(value: Fraction) -> fmpq:
     return fmpq(*value.as_integer_ratio())
+
+
+def rational_ends(bounds: Range) -> tuple[fmpq | None, fmpq | None]:
+    """An end of None is infinite."""
+    lo, hi = (None if end is None else rational(end) for end in (bounds.lo, bounds.hi))
+    return lo, hi
 
 
 def to_fraction(value: fmpq) -> Fraction:

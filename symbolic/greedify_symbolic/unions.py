@@ -14,7 +14,7 @@ from greedify_core.ranges import Range
 from greedify_symbolic.algebraic import sign
 from greedify_symbolic.printing import Exact
 from greedify_symbolic.scalars import Poly, divide, plain
-from greedify_symbolic.spaces.base import ANY_SIGN, SIGNS, Space
+from greedify_symbolic.spaces.base import ANY_SIGN, RELATIONS, SIGNS, Space
 from greedify_symbolic.spaces.box import Constraint, Patch, is_empty
 from greedify_symbolic.spaces.line import Line, merged
 from greedify_symbolic.where import Relation, Where
@@ -22,7 +22,6 @@ from greedify_symbolic.where import Relation, Where
 H = TypeVar("H", bound=Hashable)
 
 MAX_CASES = 300
-_RELATIONS = {signs: relation for relation, signs in SIGNS.items()}
 _MOST_QUESTIONS = 1_500
 """How often to ask whether a set is empty. After that the conditions stay longer than they need be."""
 
@@ -112,9 +111,9 @@ def _solved(constraint: Constraint, ranges: Mapping[str, Range]) -> Relation:
         for side in (1, -1) if polynomial.degrees()[index] == 1 else ():
             if _is_positive(slope * side, ranges):
                 bound = divide(plain(parameter * slope - polynomial), slope)
-                relation = _RELATIONS[frozenset(side * x for x in signs)]
+                relation = RELATIONS[frozenset(side * x for x in signs)]
                 return Relation(Exact(parameter, names), relation, Exact(bound, names))
-    return Relation.with_zero(polynomial, _RELATIONS[signs], names)
+    return Relation.with_zero(polynomial, RELATIONS[signs], names)
 
 
 def _is_positive(polynomial: Poly, ranges: Mapping[str, Range]) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from flint import fmpq_mat
 
-from greedify_core.errors import InputError, LimitError, quoted
+from greedify_core.errors import InputError, LimitError, at_options, quoted
 from greedify_core.formula import Number, parameters_in
 from greedify_core.problem import Problem
 from greedify_core.ranges import Range
@@ -31,7 +31,7 @@ class Unknowns:
         self._problem = problem = problem.replace(claims=None)
         self.structure = with_rewards(problem, [Fraction(0)] * len(self._pairs))
         if elsewhere := self.structure.model_parameters:
-            options = " ".join(f"--at {name}=VALUE" for name in elsewhere)
+            options = at_options(elsewhere)
             raise InputError(f"only rewards can be unknown; fix the other parameters with {options}")
         self.declared = problem.model_parameters
         """The parameters in the rewards. Without any, each reward is an unknown."""

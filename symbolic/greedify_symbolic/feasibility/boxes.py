@@ -11,7 +11,7 @@ from flint import fmpq, fmpq_mpoly, fmpz_mat, fmpz_poly
 
 from greedify_core.ranges import Range
 from greedify_core.signs import ANY, Signs, sign_of
-from greedify_symbolic.scalars import rational
+from greedify_symbolic.scalars import rational_ends
 
 _MOST_COEFFICIENTS = 300_000
 
@@ -30,7 +30,7 @@ class Side(NamedTuple):
 
     @staticmethod
     def of(bounds: Range) -> Side:
-        lo, hi = (None if end is None else rational(end) for end in (bounds.lo, bounds.hi))
+        lo, hi = rational_ends(bounds)
         return Side(lo, hi, bounds.lo_closed, bounds.hi_closed)
 
     @property

@@ -26,6 +26,7 @@ SIGNS: dict[str, Signs] = {
     ">=": frozenset({0, 1}),
     ">": frozenset({1}),
 }
+RELATIONS = {signs: relation for relation, signs in SIGNS.items()}
 ANY_SIGN = frozenset({-1, 0, 1})
 
 

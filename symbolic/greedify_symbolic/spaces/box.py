@@ -19,8 +19,8 @@ from greedify_core.errors import LimitError
 from greedify_core.ranges import Range
 from greedify_symbolic.algebraic import Real, between, sign
 from greedify_symbolic.printing import Exact
-from greedify_symbolic.scalars import Poly, Scalar, parts, plain, rational
-from greedify_symbolic.spaces.base import ANY_SIGN, SIGNS, Signs, Space, T
+from greedify_symbolic.scalars import Poly, Scalar, parts, plain, rational_ends
+from greedify_symbolic.spaces.base import ANY_SIGN, RELATIONS, SIGNS, Signs, Space, T
 from greedify_symbolic.where import Relation, Where
 
 MAX_PIECES = 2_000
@@ -31,8 +31,7 @@ _Question: TypeAlias = tuple[str, fmpq_mpoly, Signs]
 
 def find_point(constraints: Sequence[Constraint], ranges: Mapping[str, Range]) -> tuple[Real, ...] | None:
     if not constraints:
-        ends = ((None if end is None else rational(end) for end in (r.lo, r.hi)) for r in ranges.values())
-        return tuple(between(*pair) for pair in ends)
+        return tuple(between(*rational_ends(bounds)) for bounds in ranges.values())
     from greedify_symbolic import feasibility
 
     return feasibility.find_point(constraints, list(ranges.values()))
@@ -61,9 +60,8 @@ class Patch:
 
     def where_in_full(self) -> Where:
         """With even those conditions that follow from the others."""
-        relations = {allowed: relation for relation, allowed in SIGNS.items()}
         return Where.all_of(
-            Relation.with_zero(polynomial, relations[allowed], tuple(self.ranges))
+            Relation.with_zero(polynomial, RELATIONS[allowed], tuple(self.ranges))
             for polynomial, allowed in self.constraints
         )
 

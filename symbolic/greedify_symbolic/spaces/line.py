@@ -18,7 +18,7 @@ from greedify_core.errors import LimitError
 from greedify_core.ranges import Range
 from greedify_symbolic.algebraic import Real, between, minimal, real_roots, sign
 from greedify_symbolic.printing import Exact
-from greedify_symbolic.scalars import Poly, Scalar, evaluated, parts, rational
+from greedify_symbolic.scalars import Poly, Scalar, evaluated, parts, rational, rational_ends
 from greedify_symbolic.spaces.base import SIGNS, Signs, Space, T, agree
 from greedify_symbolic.where import Relation, Where
 
@@ -91,9 +91,7 @@ class Line(Space):
     def __init__(self, ranges: Mapping[str, Range]) -> None:
         super().__init__(ranges)
         ((self._name, self._range),) = ranges.items()
-        self._lo, self._hi = (
-            None if end is None else rational(end) for end in (self._range.lo, self._range.hi)
-        )
+        self._lo, self._hi = rational_ends(self._range)
         self._tables: dict[tuple[Any, ...], _SignTable] = {}
         self._memory: dict[Hashable, list[tuple[Place, Place, Any]]] = {}
         self._place = self._stop = _FAR_LEFT
